@@ -1,0 +1,45 @@
+# `make` builds build/allocsim and installs nothing. The other targets are in mk/.
+VERSION := 0.1.0
+MAKEFLAGS += --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN)
+endif
+
+LIBRARIES := glib-2.0 gmodule-2.0 yaml-0.1 zlib yajl
+# As system headers, so that our warnings do not apply to them.
+system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
+# No fused multiply-add: results must be the same bytes on every machine.
+LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -ffp-contract=off \
+            -iquote src -DALLOCSIM_VERSION='"$(VERSION)"' $(call system_includes,$(LIBRARIES))
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+CFLAGS ?= -O2 -g -flto=auto
+LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
+
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+
+.PHONY: all clean libraries
+.DELETE_ON_ERROR:
+all: build/allocsim
+
+# A file of mk/ may add to GENERATED, the C files that it writes under build/.
+include $(sort $(wildcard mk/*.mk))
+
+OBJECTS := $(patsubst %.c,build/release/%.o,$(SOURCES) $(GENERATED))
+
+build/allocsim: $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) -ffp-contract=off $(LDFLAGS) $^ $(LIBS) -o $@
+
+build/release/%.o: %.c | libraries
+	@echo "cc   $<"
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+libraries:
+	@pkg-config --exists $(LIBRARIES) 2>/dev/null || \
+	  { echo "Libraries are missing: run 'scripts/install-packages build', or see README.md." >&2; exit 1; }
+
+clean:
+	rm -rf build
+
+-include $(shell find build -name '*.d' 2>/dev/null)

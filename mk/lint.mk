@@ -1,0 +1,24 @@
+# `make lint`: format, clang-tidy, warnings as errors, and which folder may include which.
+# `make tidy FILES='src/queue/*.c'` checks some files; `make format` rewrites all of them.
+C_FILES := $(shell find $(wildcard src tests examples) -name '*.[ch]')
+FILES ?= $(filter %.c,$(C_FILES))
+
+.PHONY: lint tidy format
+lint:
+	@scripts/install-packages build test lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	@scripts/check-includes
+	@$(MAKE) tidy
+
+tidy: $(patsubst %.c,build/lint/%.ok,$(wildcard $(FILES)))
+
+build/lint/%.ok: %.c .clang-tidy
+	@echo "lint $<"
+	@mkdir -p $(@D)
+	@$(CC) $(TEST_LANGUAGE) -I src/policy $(if $(filter src/%,$<),$(WARNINGS) -Werror) \
+	  -fsyntax-only -MMD -MP -MF $(@:.ok=.d) -MT $@ $<
+	@clang-tidy --quiet $< -- $(TEST_LANGUAGE) -I src/policy -fno-caret-diagnostics
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)

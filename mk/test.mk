@@ -1,0 +1,43 @@
+# `make test`: the Criterion tests and every bundled scenario, under ASan and UBSan.
+# `make unit ONLY='bag/*'` runs some of the Criterion tests, and installs nothing.
+SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+            -fno-omit-frame-pointer
+# Without these, a leak or a GLib critical would still exit with 0.
+TEST_ENVIRONMENT := G_SLICE=always-malloc G_DEBUG=fatal-criticals ASAN_OPTIONS=abort_on_error=1
+TEST_LANGUAGE = $(LANGUAGE) -iquote tests $(call system_includes,criterion)
+
+TEST_SOURCES := $(sort $(wildcard tests/*/test_*.c tests/*/*/test_*.c tests/support/*.c))
+SANITIZED = $(patsubst %.c,build/test/%.o,$(SOURCES) $(GENERATED))
+
+.PHONY: test unit scenarios
+test:
+	@scripts/install-packages build plots test
+	@$(MAKE) scenarios
+	@$(MAKE) unit
+
+unit: build/test/unit
+	$(TEST_ENVIRONMENT) $< $(if $(ONLY),--filter '$(ONLY)')
+
+scenarios: build/test/allocsim
+	@for scenario in scenarios/*.yaml; do \
+	  echo "run  $$scenario"; \
+	  $(TEST_ENVIRONMENT) $< run $$scenario --verify --quiet --no-plots \
+	    -o build/test/out/$$(basename $$scenario .yaml) || exit 1; \
+	done
+
+.SECONDEXPANSION:
+build/test/allocsim: $$(SANITIZED)
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+
+# The tests of the commands run build/test/allocsim.
+build/test/unit: $$(filter-out build/test/src/cli/%,$$(SANITIZED)) \
+                 $(TEST_SOURCES:%.c=build/test/%.o) | $(if $(wildcard src/cli/main.c),build/test/allocsim)
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $^ $(LIBS) $(shell pkg-config --libs criterion) -o $@
+
+build/test/%.o: %.c | libraries
+	@echo "cc   $< (sanitized)"
+	@mkdir -p $(@D)
+	@$(CC) $(TEST_LANGUAGE) $(if $(filter src/%,$<),$(WARNINGS),-Wall -Wextra) $(SANITIZE) \
+	  -DALLOCSIM_CHECK_MEMORY -MMD -MP -c $< -o $@

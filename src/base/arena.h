@@ -1,0 +1,17 @@
+/* Memory that is handed out piece by piece and freed all at once. A zeroed Arena is empty. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    GPtrArray *blocks;
+    char *next;
+    size_t left;
+} Arena;
+
+void *arena_take(Arena *arena, size_t size, size_t alignment); /* Zeroed. */
+#define ARENA_NEW(arena, Type, count)                                                              \
+    ((Type *)arena_take((arena), sizeof(Type) * (count), _Alignof(Type)))
+const char *arena_text(Arena *arena, const char *text); /* A copy; NULL for NULL. */
+void arena_clear(Arena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

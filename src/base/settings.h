@@ -1,0 +1,69 @@
+/* Settings tables. A model or a policy lists its keys once, and validation, suggestions, `--set`,
+ * run.yaml and the JSON Schema all follow from that list. */
+#pragma once
+
+#include "base/time.h"
+
+typedef enum {
+    SETTING_BOOL,
+    SETTING_INTEGER,
+    SETTING_NUMBER,
+    SETTING_TIME,     /* Finite. */
+    SETTING_DURATION, /* May be `forever`. */
+    SETTING_CHOICE,   /* One of `choices`. */
+    SETTING_CHOICES,  /* A list of `choices`; as text, joined by commas. */
+    SETTING_TEXT,
+    /* These are kept as text for resource/ to read. The loader has checked it, and has turned a
+     * YAML mapping or list into it. */
+    SETTING_RESOURCES,    /* "cpus:1;mem:1024" */
+    SETTING_ALTERNATIVES, /* "cpus:0.01|mem:32" */
+    SETTING_NAMES,        /* Resource names, joined by commas. */
+} SettingType;
+
+/* Where a key may be written. 0 means IN_SECTION alone. */
+typedef enum { IN_SECTION = 1, IN_FRAMEWORK = 2, IN_ROLE = 4 } SettingScope;
+
+/* A table ends with a row that has no name. */
+typedef struct {
+    const char *name; /* "think.job" is the key `job` of the mapping `think`. */
+    SettingType type;
+    const char *fallback; /* The default, as text. NULL for none, which a user writes `none`. */
+    const char *help;
+    const char *const *choices; /* NULL-terminated. */
+    /* Bounds on a number, or on a time in seconds. A `maximum` of 0 means no bound. */
+    double minimum, maximum;
+    unsigned scope;
+} Setting;
+
+/* Values for one table. A key that was not given comes from `parent`, or else from the table. */
+typedef struct Settings Settings;
+
+Settings *settings_new(const Setting *table, const Settings *parent); /* Borrows both. */
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+const Setting *setting_find(const Setting *table, const char *name); /* Or NULL. */
+bool setting_allowed_in(const Setting *setting, SettingScope scope);
+const Setting *settings_table(const Settings *settings);
+
+/* Checks and stores a value. The error names the key, but not the place. */
+bool settings_set(Settings *settings, const char *name, const char *text, Place place,
+                  GError **error);
+
+/* Asking for a key that the table lacks is a programming error. These search by name: read them
+ * once, when a model is created. */
+bool settings_given(const Settings *settings, const char *name); /* Here or in a parent. */
+bool settings_given_here(const Settings *settings, const char *name);
+Place settings_place(const Settings *settings, const char *name);
+const char *settings_text(const Settings *settings, const char *name); /* NULL for none. */
+bool settings_bool(const Settings *settings, const char *name);
+double settings_number(const Settings *settings, const char *name, double if_none);
+Time settings_time(const Settings *settings, const char *name, Time if_none);
+unsigned settings_choice(const Settings *settings, const char *name);  /* Its index. */
+unsigned settings_choices(const Settings *settings, const char *name); /* A bit per index. */
+
+/* The longest finite time among the values; 0 if there is none. */
+Time settings_longest_time(const Settings *settings);
+
+/* Reads true, false, yes, no, on and off, in any case. */
+bool bool_parse(const char *text, bool *value, GError **error);

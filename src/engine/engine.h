@@ -1,0 +1,137 @@
+/* The engine: the clock, and the truth about agents and tasks. Models and observers read its
+ * members freely, and change them only through the functions here.
+ *
+ * Within one instant: tasks finish; scenario events; jobs arrive; delayed stages become ready; the
+ * scheduler runs; and again if that caused anything at this instant. */
+#pragma once
+
+#include "base/slots.h"
+#include "base/time_heap.h"
+#include "engine/counter.h"
+#include "engine/observer.h"
+#include "engine/scheduler.h"
+#include "scenario/scenario.h"
+
+typedef struct {
+    Bag *resources, *revocable; /* As last declared: dynamic reservations are the model's. */
+    Attributes attributes;
+    double *capacity;  /* Its scalars, whatever their tags. Kept while it is down. */
+    double *free;      /* Capacity less what its tasks ask for. Under `float` it drifts. */
+    Exact *exact_free; /* Under `float`, the twin of `free`; else NULL. */
+    Task *tasks;       /* Newest first. */
+    bool present;      /* Added, and not removed. */
+    bool up;           /* Present, and neither failed nor in its maintenance window. */
+    bool active, listed;
+    bool failed, in_window;
+    Time window_start, window_end; /* Of maintenance; both TIME_FOREVER if none is planned. */
+} Agent;
+
+/* Whether new work may be placed there. */
+static inline bool agent_is_open(const Agent *agent) {
+    return agent->up && agent->active && agent->listed;
+}
+
+typedef struct {
+    bool registered, active, removed;
+    uint32_t order; /* Of registration, from 0. */
+} FrameworkState;
+
+typedef enum { END_NOT_YET, END_UNTIL, END_DONE, END_STALLED, END_INTERRUPTED } EndReason;
+
+typedef struct {
+    bool verify;       /* Check every invariant at every instant. */
+    bool no_shortcuts; /* Models take the plain path, which must give the same results. */
+    WarningSink *warnings;
+} EngineOptions;
+
+typedef struct Admission Admission;
+
+typedef struct {
+    const Scenario *scenario;
+    ResourceSpace *space;
+    uint32_t width; /* Of every array of amounts. */
+    EngineOptions options;
+
+    Time now;
+    Agent *agents;                 /* By AgentId. */
+    FrameworkState *frameworks;    /* By FrameworkId. */
+    RoleSpec *roles;               /* By RoleId, with the weights and quotas now in force. */
+    double *capacity;              /* Of the agents that are up. */
+    Exact *exact_capacity;         /* The same by `amount_truth`. */
+    bool paused;                   /* The model starts nothing new. */
+    bool logging;                  /* Whether `engine_log` has a listener. */
+    Job *first_alive, *last_alive; /* In order of arrival. */
+    uint64_t jobs_submitted, jobs_ended, tasks_waiting, tasks_running;
+    EndReason end_reason;
+    VECTOR(Counter *) counters; /* In order of registration. */
+
+    /* A model may write these two. */
+    RoundingErrors rounding;
+    bool drew_random; /* Another seed might have given another result. */
+
+    /* The engine's own. */
+    Scheduler *scheduler;
+    JobSource *source;
+    const JobSpec *next_job;
+    uint32_t next_event, frameworks_registered;
+    VECTOR(Observer *) observers;
+    TimeHeap finishes, delays, windows;
+    Slots jobs, stages, tasks, retries;
+    VECTOR(Stage *) stage_scratch;
+    Admission *admission;
+    Time last_progress;
+    bool measuring, always, stop_requested;
+} Engine;
+
+/* Borrows the sealed scenario and the source, which must outlive it. Free the scheduler first. */
+Engine *engine_new(const Scenario *scenario, JobSource *source, EngineOptions options);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+void engine_observe(Engine *engine, Observer *observer); /* Borrowed; before the run. */
+/* Runs to the end, once. It fails only under `verify`. */
+bool engine_run(Engine *engine, Scheduler *scheduler, GError **error);
+/* For an observer: ends the run after this instant, with END_INTERRUPTED. */
+void engine_interrupt(Engine *engine);
+const char *end_reason_text(EndReason reason);
+
+/* For models. */
+
+/* Whether a task of `demand` fits in the agent's `free`. Under `float` it must fit the twin too,
+ * and a refusal that the twin would not have made is counted. */
+bool engine_fits(Engine *engine, AgentId agent, const Bag *demand);
+
+/* Starts the stage's next waiting task on an agent that is up. `granted` is borrowed, and NULL
+ * means what it asked for. Returns NULL, and changes nothing, if that would overbook the agent or
+ * the agent lacks an attribute that the stage requires. The stage must not be a gang. */
+Task *engine_start_task(Engine *engine, Stage *stage, AgentId agent, Bag *granted);
+
+typedef struct {
+    AgentId agent;
+    Bag *granted;
+    Task *task; /* Filled in. */
+} GangSeat;
+
+/* Starts all the waiting tasks of a gang, one in each of `stage->waiting` seats, or none. */
+bool engine_start_gang(Engine *engine, Stage *stage, GangSeat *seats);
+
+/* Ends a task as TASK_LOST or TASK_PREEMPTED, and with it the rest of its gang. They wait again,
+ * unless they are out of attempts. The scheduler's `task_ended`, `tasks_ready` and `job_ended`
+ * hooks may be called before it returns. */
+void engine_stop_task(Engine *engine, Task *task, TaskStatus status);
+
+/* WAIT_CLUSTER_FULL or WAIT_FRAGMENTED if the stage's next task, or its gang, has no room beside
+ * the running tasks on the open agents that it may use. Otherwise false, and the model knows why it
+ * waits. It looks at every agent. */
+bool engine_lacks_room(const Engine *engine, const Stage *stage, WaitCause *cause);
+
+/* The engine owns it. `name` is static. */
+Counter *engine_add_counter(Engine *engine, const char *name, unsigned flags);
+/* The length of the part of `from` to `to` that lies in the scenario's `measure` window. */
+double engine_measured_seconds(const Engine *engine, Time from, Time to);
+void engine_log(Engine *engine, const LogEntry *entry); /* Worth calling only if `logging`. */
+
+/* For observers, in a settled state. */
+
+void engine_read(const Engine *engine, Readings *readings); /* It may look at every agent. */
+WaitCause engine_why_waiting(const Engine *engine, const Stage *stage);

@@ -1,0 +1,88 @@
+/* Jobs, stages and tasks while they are alive. Only the engine changes them. Each has a `slot`,
+ * a small index that is used again once it has ended, for side tables (base/slots.h). */
+#pragma once
+
+#include "scenario/job.h"
+
+typedef struct Job Job;
+typedef struct Stage Stage;
+typedef struct Task Task;
+
+typedef enum { JOB_ALIVE, JOB_FINISHED, JOB_REJECTED, JOB_UNFINISHED } JobStatus;
+typedef enum { TASK_RUNNING, TASK_FINISHED, TASK_LOST, TASK_PREEMPTED } TaskStatus;
+
+/* One attempt that has started. */
+struct Task {
+    Stage *stage;
+    Bag *granted; /* What it was given, with the tags that the model gave it. */
+    Time ready, start;
+    Time finish;      /* When it is due to end, which may be never; once it has, when it did. */
+    uint32_t index;   /* Within its stage, from 0. */
+    uint32_t attempt; /* From 1. */
+    AgentId agent;
+    TaskStatus status;
+    uint32_t slot;
+    uint64_t due_order;                      /* The engine's: tells its entry in the heap. */
+    Task *next_on_agent, *previous_on_agent; /* Newest first. */
+    Task *next_in_stage, *previous_in_stage;
+};
+
+typedef struct Retry Retry;
+
+/* Tasks that wait are a count. Those to be tried again start before those never tried. */
+struct Stage {
+    Job *job;
+    const StageSpec *spec;
+    Time ready;     /* TIME_UNSET until its parents have finished and its delay is over. */
+    uint32_t index; /* Within its job. */
+    uint32_t slot;
+    uint32_t waiting, running, finished;
+    Task *tasks; /* Those that run, newest first. */
+
+    /* The engine's. */
+    uint32_t next_task, unfinished_parents;
+    Retry *first_retry, *last_retry;
+    Stage *next_in_job;
+    uint64_t due_order;
+    VECTOR(Stage *) children;
+};
+
+struct Job {
+    const JobSpec *spec;
+    uint64_t sequence; /* Its place in the order of arrival: submit time, then file order. */
+    AccountId account;
+    FrameworkId framework;
+    RoleId role;
+    uint32_t slot;
+    JobStatus status;
+    Time start;         /* Of its first task, or TIME_UNSET. */
+    Time end;           /* TIME_UNSET unless it finished. */
+    const char *reason; /* Why it was rejected or is unfinished, else NULL. */
+    uint64_t tasks;     /* Over all stages. */
+    Stage *stages;      /* The first; follow `next_in_job`. */
+
+    /* The engine's. */
+    uint32_t open_stages, finished_stages;
+    Job *next_alive, *previous_alive;
+};
+
+/* Why a ready task is not running. */
+typedef enum {
+    WAIT_BEHIND_OTHERS,
+    WAIT_FRAGMENTED, /* Nothing fits, though the cluster as a whole has enough. */
+    WAIT_CLUSTER_FULL,
+    WAIT_QUOTA,
+    WAIT_RESERVED,
+    WAIT_OFFER_HELD,
+    WAIT_FILTERED,
+    WAIT_TICK, /* For a tick, a heartbeat or a reply. */
+    WAIT_LOCALITY,
+    WAIT_GANG,      /* Its gang holds some of what it needs, and waits for the rest. */
+    WAIT_UNMATCHED, /* The scheduler does not know of its request, or its answers match none. */
+    WAIT_SUSPENDED, /* Scheduling is paused, or its framework is inactive. */
+    WAIT_CAUSE_COUNT,
+} WaitCause;
+
+const char *wait_cause_text(WaitCause cause); /* "cluster full" */
+const char *job_status_text(JobStatus status);
+const char *task_status_text(TaskStatus status);

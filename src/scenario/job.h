@@ -1,0 +1,55 @@
+/* Jobs as they are submitted, and the source that the engine pulls them from. A trace holds a
+ * million of these, so they are kept small. */
+#pragma once
+
+#include "base/time.h"
+#include "scenario/cluster.h"
+
+/* Tasks that ask for the same and become ready together. Tasks that differ in their resources or
+ * their arrival are stages of one task each. */
+typedef struct {
+    const char *name;      /* NULL: it goes by its position, counted from 0. */
+    Bag *demand;           /* Of one task. Plain, and never empty. */
+    Time duration;         /* With `durations`, the longest of them. */
+    const Time *durations; /* One per task, or NULL. */
+    Time estimate;
+    Time delay;
+    const Constraints *constraints; /* Or NULL. */
+    const uint32_t *after;          /* Positions of stages of the same job, without repeats. */
+    uint32_t after_count;
+    uint32_t tasks;   /* At least 1. */
+    int32_t priority; /* Higher first, within +-MAX_PRIORITY. */
+    bool gang, preemptible;
+} StageSpec;
+
+enum { MAX_PRIORITY = 1000000000 };
+
+typedef struct {
+    const char *id;
+    Time submit;        /* With `arrival_scale` applied, once it comes out of a JobSource. */
+    Time critical_path; /* The longest chain of delays and durations. */
+    StageSpec *stages;
+    uint32_t stage_count; /* At least 1. */
+    AccountId account;
+    Place place;
+} JobSpec;
+
+/* Fills in `critical_path`. Fails, naming a stage but no place, if `after` has a cycle. */
+bool job_spec_measure(JobSpec *job, GError **error);
+
+/* Embed it as the first member of a source. */
+typedef struct JobSource JobSource;
+struct JobSource {
+    /* The next job by submit time, then by file order; NULL at the end. The job, and all that it
+     * points to, stay valid until it is released. */
+    const JobSpec *(*next)(JobSource *source);
+    void (*release)(JobSource *source, const JobSpec *job);
+    void (*destroy)(JobSource *source);
+    uint64_t expected_jobs; /* An estimate, for showing progress. */
+    bool is_random;         /* Whether another seed gives other jobs. */
+};
+
+static inline void job_source_free(JobSource *source) {
+    if (source != NULL) source->destroy(source);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSource, job_source_free)

@@ -1,0 +1,99 @@
+/* A whole scenario as plain data, with every name turned into an index. input/ builds one with the
+ * functions here and seals it; from then on it is only read. It owns all that it points to. */
+#pragma once
+
+#include "base/arena.h"
+#include "scenario/event.h"
+#include "scenario/job.h"
+
+/* Things that a scenario can use and that a model may be unable to honour. */
+typedef enum {
+    FEATURE_RESERVATIONS, /* Static ones, and the operator's `reserve` and `unreserve`. */
+    FEATURE_VOLUMES,
+    FEATURE_FRAMEWORK_OPERATIONS,
+    FEATURE_REVOCABLE,
+    FEATURE_TASK_ITEMS, /* A task asks for ranges or sets. */
+    FEATURE_PREFER,
+    FEATURE_REQUIRE,
+    FEATURE_PRIORITY,
+    FEATURE_GANGS,
+    FEATURE_PLACEMENT, /* `scheduler.placement` is not the default. */
+    FEATURE_COUNT,
+} Feature;
+
+/* One line of `expect`. */
+typedef struct {
+    const char *key;    /* As written: "p95_wait@role:prod". */
+    const char *wanted; /* In words, for a message: "below 60". */
+    const char *text;   /* If not NULL the value must be this text, and the bounds do not apply. */
+    double low, high;   /* Infinite if there is no bound. */
+    bool low_included, high_included;
+    Place place;
+} Expectation;
+
+typedef struct {
+    const char *name;
+    uint64_t seed;
+    Time until;                    /* Or TIME_FOREVER. */
+    Time measure_from, measure_to; /* Each may be TIME_UNSET. */
+    Time sample_every;             /* Or TIME_UNSET. */
+    Time stall_after;
+    uint32_t max_attempts;
+    double remote_slowdown; /* Multiplies the duration of a task that runs away from `prefer`. */
+
+    const char *model, *policy, *placement;
+    Place model_place, policy_place, placement_place;
+    const Settings *model_settings, *policy_options;
+
+    ResourceSpace *space;
+    VECTOR(AgentSpec) agents;         /* Also those that join later. */
+    VECTOR(RoleSpec) roles;           /* By RoleId, as in space->roles. */
+    VECTOR(FrameworkSpec) frameworks; /* Declared ones first, in file order. */
+    VECTOR(Account) accounts;
+    VECTOR(Event) events; /* Sealing puts them in order of time, then of the file. */
+    VECTOR(Expectation) expectations;
+    Names *agent_names, *framework_names, *racks, *words;
+
+    /* Scalars that some agent has or some task asks for: the resources that results show. */
+    ResourceMask reported;
+    Place first_use[FEATURE_COUNT]; /* No file if the feature is not used. */
+    uint64_t rows_skipped, rows_repaired;
+
+    Arena arena;
+    GHashTable *bags, *account_ids;
+    GPtrArray *owned_settings;
+} Scenario;
+
+/* An empty scenario with every default. */
+Scenario *scenario_new(Arithmetic arithmetic, int precision);
+void scenario_free(Scenario *scenario);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
+
+/* The scenario's own bag that is identical to `bag`, so that equal demands share one pointer. */
+Bag *scenario_share_bag(Scenario *scenario, Bag *bag);
+Settings *scenario_new_settings(Scenario *scenario, const Setting *table, const Settings *parent);
+
+/* Copies the name and shares the bags. NO_ID, with the place in the error, if the name is taken. */
+AgentId scenario_add_agent(Scenario *scenario, AgentSpec agent, GError **error);
+/* These find or add. */
+RoleId scenario_role(Scenario *scenario, const char *name, GError **error); /* NO_ID if invalid. */
+FrameworkId scenario_framework(Scenario *scenario, const char *name);
+AccountId scenario_account(Scenario *scenario, FrameworkId framework, RoleId role);
+/* As `scenario_account`, and the framework subscribes to the role from the start. With NO_ID it
+ * is the framework's first role, and failing that a role of its own that is named after it. */
+AccountId scenario_subscribe(Scenario *scenario, FrameworkId framework, RoleId role);
+
+void scenario_note_feature(Scenario *scenario, Feature feature, Place place);
+/* Notes the resources and the features that a stage uses. */
+void scenario_note_stage(Scenario *scenario, const StageSpec *stage, Place place);
+
+/* Ends the building: notes what agents and events use, sorts the events, fills in the tenants'
+ * settings, and checks that the cluster's totals can be booked exactly. */
+bool scenario_seal(Scenario *scenario, GError **error);
+
+/* The length of an array of amounts. No resource is added once the scenario is sealed. */
+static inline uint32_t scenario_width(const Scenario *scenario) {
+    return names_count(scenario->space->resources);
+}
+
+const char *feature_name(Feature feature); /* For messages: "`prefer`". */
