@@ -1,0 +1,22 @@
+/* Draws a result's figures from its CSV files. Each figure NAME is three files side by side:
+ * NAME.gp and NAME.dat, from which gnuplot alone redraws it, and the image, such as NAME.svg. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum { PLOT_SVG, PLOT_PNG, PLOT_PDF } PlotFormat;
+extern const char *const plot_format_names[]; /* By PlotFormat, NULL-terminated. */
+
+typedef struct {
+    const char *source; /* The folder that holds the CSV files. */
+    const char *target; /* The folder that gets the figures. It exists, and may be `source`. */
+    PlotFormat format;
+    /* Gets the name within `target` of each file that was written whole, for the manifest, also
+     * when the call fails. The names are the caller's to g_free. */
+    GPtrArray *files;
+} PlotRequest;
+
+/* The figures of one run. A figure is left out if its CSV file is absent, as tasks.csv may be, or
+ * if it does not apply, such as a rounding error that never occurred. If gnuplot is missing, the
+ * scripts and the data are still written, and the ERROR_SYSTEM says how to install it. */
+bool plot_run(const PlotRequest *request, GError **error);
