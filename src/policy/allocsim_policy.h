@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ALLOCSIM_POLICY_VERSION 1
 
@@ -108,3 +109,33 @@ typedef struct {
 
 /* Starts the initializer of an AllocsimPolicy. */
 #define ALLOCSIM_POLICY_HEADER .version = ALLOCSIM_POLICY_VERSION, .size = sizeof(AllocsimPolicy)
+
+/* A plug-in defines this, and needs to export nothing else. */
+extern const AllocsimPolicy allocsim_policy;
+
+/* The largest fraction of any resource of the cluster that `amounts` make up. */
+static inline double allocsim_dominant_share(const AllocsimCluster *cluster,
+                                             const double *amounts) {
+    double largest = 0;
+    for (size_t r = 0; r < cluster->resource_count; r++) {
+        if (cluster->capacity[r] <= 0) continue;
+        double share = amounts[r] / cluster->capacity[r];
+        if (share > largest) largest = share;
+    }
+    return largest;
+}
+
+/* Uniform on the open interval (0, 1). It depends only on the seed, the time, the occasion and
+ * `subject`, such as a tenant's id. */
+static inline double allocsim_draw(const AllocsimCluster *cluster, uint64_t subject) {
+    uint64_t keys[] = {cluster->seed, 0, cluster->occasion, subject};
+    memcpy(&keys[1], &cluster->now, sizeof keys[1]);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 4; i++) { /* A round of SplitMix64 for each. */
+        bits = (bits ^ keys[i]) + UINT64_C(0x9e3779b97f4a7c15);
+        bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+        bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
+        bits ^= bits >> 31;
+    }
+    return ((double)(bits >> 12) + 0.5) * 0x1p-52;
+}
