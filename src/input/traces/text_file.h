@@ -1,0 +1,37 @@
+/* Any input file as a stream of UTF-8 text. The file may be gzipped, and may be UTF-16 with a
+ * byte-order mark. What comes out has no mark and no NUL, and its lines end in a bare "\n".
+ *
+ * Errors name the file and the line: bytes that are not text, a truncated or damaged gzip stream,
+ * a line that is too long. Read one file with one of the reading functions only. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    MAX_ROW_LENGTH = 1 << 20,   /* Of a line that is read whole, in bytes. */
+    MAX_LINE_LENGTH = 64 << 20, /* Of any line: JSON may hold a whole trace in one. */
+};
+
+typedef struct TextFile TextFile;
+
+/* Borrows `path`. If the file cannot be opened, the error has no place: add where it was named. */
+TextFile *text_file_open(const char *path, GError **error);
+void text_file_free(TextFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_free)
+
+/* Copies up to `size` bytes, as libyaml's read handler must. `*length` is 0 only at the end. */
+bool text_file_read(TextFile *file, char *buffer, size_t size, size_t *length, GError **error);
+
+/* One or more whole lines, each with its "\n". The text ends in a NUL, and is the caller's to
+ * change until the next call. */
+typedef struct {
+    char *text;
+    size_t length;       /* 0 only at the end. */
+    uint32_t first_line; /* Counted from 1. */
+} TextLines;
+
+bool text_file_read_lines(TextFile *file, TextLines *lines, GError **error);
+
+/* The start of the text, at least 64 KB of it if there is that much, without using it up. It is
+ * valid until the first read. NULL on an error. */
+const char *text_file_peek(TextFile *file, GError **error);

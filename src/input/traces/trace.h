@@ -1,0 +1,81 @@
+/* Files that a scenario names as `{path: ..., format: ...}`, in `workload.traces` or in `cluster`:
+ * the table of formats, their options, and the way to read one. */
+#pragma once
+
+#include "input/workload.h"
+
+/* The options are kept as they were written, and are checked when the file is read. All of their
+ * texts are borrowed for the call. */
+typedef struct {
+    const char *text; /* NULL if it was not given. */
+    Place place;
+} TraceWord;
+
+typedef struct {
+    const char *key, *value;
+    Place place;
+} TracePair;
+
+typedef struct {
+    const TracePair *at;
+    uint32_t count;
+} TracePairs;
+
+typedef struct {
+    const char *path; /* As it is to be opened. */
+    Place place;      /* Where the file was named. */
+    TraceWord format; /* Guessed if it was not given. */
+
+    TracePairs columns;  /* Our key, and the file's header for it. */
+    TracePairs defaults; /* Our key, and its value where the file has none. */
+    TracePairs scale;    /* A resource, and the amount that the file counts as the whole. */
+    TracePairs split;    /* A resource, and the most that one task may ask for. */
+    TraceWord fields;    /* The columns of a file without a header, joined by commas. */
+    TraceWord include;   /* One of `trace_include_choices`. */
+    TraceWord dates;     /* One of `trace_dates_choices`: how to read 01/02/2024. */
+    TraceWord decimal;   /* One of `trace_decimal_choices`: how to read 1,234 and 1.234. */
+    uint64_t limit;      /* Only the first so many jobs or agents; 0 for all. */
+    bool strict;         /* A row that would be skipped or repaired is an error. */
+} TraceOptions;
+
+/* NULL-terminated. */
+extern const char *const trace_include_choices[];
+extern const char *const trace_dates_choices[];
+extern const char *const trace_decimal_choices[];
+
+typedef struct Import Import;
+
+typedef struct {
+    const char *name;
+    const char *summary; /* One line, for `allocsim list`. */
+    /* The options that it takes beyond `limit`, `strict` and `split`, joined by spaces. */
+    const char *options;
+    /* Whether text that starts like this is surely of this format. May be NULL. */
+    bool (*recognizes)(const char *start);
+    /* Both are NULL for `yaml`, which the loader reads itself. `read_agents` is NULL for any
+     * format that holds no cluster. */
+    bool (*read_jobs)(Import *import, GError **error);
+    bool (*read_agents)(Import *import, GError **error);
+} TraceFormat;
+
+extern const TraceFormat *const trace_formats[]; /* NULL-terminated. */
+
+/* The format that `options` names, or else the one that the file's name and content suggest. It is
+ * an error to give an option that the format does not take. */
+const TraceFormat *trace_format_of(const TraceOptions *options, GError **error);
+
+static inline bool trace_format_is_yaml(const TraceFormat *format) {
+    return format->read_jobs == NULL;
+}
+
+/* These read a file of any format but `yaml`. They add to the scenario's `rows_skipped` and
+ * `rows_repaired`, and warn once for each reason. Errors have a place. Read the cluster first: its
+ * resources tell which columns of a table are amounts, and its agents what a task can prefer. */
+bool trace_read_agents(const TraceFormat *format, const TraceOptions *options, Scenario *scenario,
+                       WarningSink *warnings, GError **error);
+bool trace_read_jobs(const TraceFormat *format, const TraceOptions *options, Workload *workload,
+                     WarningSink *warnings, GError **error);
+
+/* Whether a file of jobs also says what they ran on, as `swf` and `sls` do. A scenario without a
+ * `cluster` gets its agents by `trace_read_agents` on that same file, with `limit` 0. */
+bool trace_format_implies_cluster(const TraceFormat *format);
