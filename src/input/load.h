@@ -1,0 +1,70 @@
+/* From a scenario file to a sealed Scenario and its jobs. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *name; /* Also the key of its section. */
+    const Setting *settings;
+} ModelKeys;
+
+/* What the loader learns of a policy. Both must outlive the Loaded. */
+typedef struct {
+    const Setting *options; /* NULL if it has none. */
+    const char *file;       /* Of a plug-in, else NULL. */
+} PolicyKeys;
+
+/* The names and keys that models and policies bring. Embed it as the first member of whatever
+ * keeps the policy that was found. The arrays and tables must outlive the Loaded. */
+typedef struct LoadCatalog LoadCatalog;
+struct LoadCatalog {
+    const ModelKeys *models;       /* Ends with a row that has no name. */
+    const char *const *placements; /* NULL-terminated, with the default first. */
+    const char *const *policies;   /* The built-in names, NULL-terminated; for the JSON Schema. */
+    /* Called once per load. A plug-in's path is relative to `folder`. The error has no place. */
+    bool (*find_policy)(LoadCatalog *catalog, const char *name, const char *folder,
+                        PolicyKeys *keys, GError **error);
+};
+
+/* One change to the scenario as it is written. */
+typedef struct {
+    const char *assignment; /* "PATH=VALUE", where VALUE is YAML. */
+    /* Where it was written, for messages and for the paths in VALUE. With no file it is from the
+     * command line, as `option`, or as "--set" if that is NULL. */
+    Place place;
+    const char *option;
+} Override;
+
+typedef struct {
+    LoadCatalog *catalog;
+    const Override *overrides; /* Applied in order. */
+    size_t override_count;
+    bool strict; /* A trace row that would be skipped or repaired is an error. */
+    WarningSink *warnings;
+} LoadOptions;
+
+typedef struct LoadedInput LoadedInput;
+
+typedef struct {
+    Scenario *scenario; /* Sealed. */
+    GPtrArray *files;   /* The path of every file that was read: the scenario, then the others. */
+    LoadedInput *input; /* The loader's own. */
+} Loaded;
+
+/* `path` is a scenario, or a trace that describes its own cluster. */
+Loaded *load_file(const char *path, const LoadOptions *options, GError **error);
+/* As if `text` were the contents of `path`, which need not exist and is left out of `files`. */
+Loaded *load_text(const char *text, const char *path, const LoadOptions *options, GError **error);
+void loaded_free(Loaded *loaded);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loaded, loaded_free)
+
+/* The listed and the generated jobs, from the start. Each call gives a new source of the same
+ * jobs. Free it before `loaded`. */
+JobSource *loaded_jobs(const Loaded *loaded);
+
+/* Writes run.yaml: the scenario with every default and override filled in, and without `compare`.
+ * Its paths are relative to `folder`, where it will lie, and which need not exist yet; with NULL
+ * they are absolute. The caller checks `out` for errors. */
+void loaded_write_yaml(const Loaded *loaded, const char *folder, FILE *out);

@@ -1,0 +1,59 @@
+/* A YAML document as a small tree that knows where everything was written.
+ *
+ * Aliases are resolved and share their anchor's node, `<<` is merged, and no mapping repeats a key.
+ * Every scalar is a text; what it means is up to its reader. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
+
+typedef struct Node Node;
+typedef struct PackedList PackedList;
+
+typedef struct {
+    const char *key; /* NULL in a list. */
+    Place place;     /* Of the key, or else of the value. */
+    Node *value;
+} Member;
+
+struct Node {
+    NodeKind kind;
+    bool quoted;     /* A scalar that is text whatever it looks like. */
+    bool lasting;    /* It lives as long as the tree, and not only while its job is read. */
+    uint32_t count;  /* Of `members`. */
+    uint32_t weight; /* The nodes in it, with aliases expanded. */
+    Place place;
+    const char *text; /* Of a scalar, else NULL. */
+    Member *members;
+    PackedList *packed; /* In place of `members`, for a scenario's `workload.jobs`. */
+};
+
+typedef struct {
+    Node *root; /* An empty file is a null scalar. */
+    Arena arena;
+    GPtrArray *packed_lists;
+} YamlTree;
+
+/* Each reads one document. Places name a copy of `path` or `name`, which lives in the tree. */
+YamlTree *yaml_tree_read(const char *path, GError **error);
+YamlTree *yaml_tree_parse(const char *text, const char *name, GError **error);
+/* For a value from the command line: everything in it, and any error, has this one place. */
+YamlTree *yaml_tree_parse_at(const char *text, Place place, GError **error);
+void yaml_tree_free(YamlTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlTree, yaml_tree_free)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared. */
+#define NODE_FOREACH(member, node)                                                                 \
+    for (const Member *member = (node)->members; member != (node)->members + (node)->count;        \
+         member++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The value of `key`; NULL if it is absent or null, or if `map` is NULL or is no mapping. */
+Node *node_get(const Node *map, const char *key);
+bool node_is_null(const Node *node); /* Nothing at all, `~` or `null`. */
+
+/* The node on one line, as YAML that reads back the same: {cpus: 1, mem: [2, "a, b"]}. The caller
+ * frees it. */
+char *node_flow_text(const Node *node);
