@@ -1,0 +1,92 @@
+#include "metrics/csv_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 1 << 16 };
+
+static bool fail_to_write(GError **error, const char *path, int failure) {
+    return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(failure));
+}
+
+CsvWriter *csv_writer_open(const char *path, const char *columns, GError **error) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        fail_to_write(error, path, errno);
+        return NULL;
+    }
+    CsvWriter *csv = g_new0(CsvWriter, 1);
+    csv->descriptor = descriptor;
+    csv->path = g_strdup(path);
+    csv->next = csv->buffer = g_malloc(BUFFER_SIZE);
+    csv->end = csv->buffer + BUFFER_SIZE;
+    if (*columns != '\0') csv_put_cells(csv, columns, strlen(columns));
+    return csv;
+}
+
+static void flush(CsvWriter *csv) {
+    for (const char *from = csv->buffer; from < csv->next && csv->failure == 0;) {
+        ssize_t written = write(csv->descriptor, from, (size_t)(csv->next - from));
+        if (written >= 0)
+            from += written;
+        else if (errno != EINTR)
+            csv->failure = errno;
+    }
+    csv->next = csv->buffer;
+}
+
+void csv_writer_make_room(CsvWriter *csv, size_t size) {
+    flush(csv);
+    if (size <= (size_t)(csv->end - csv->buffer)) return;
+    csv->next = csv->buffer = g_realloc(csv->buffer, size);
+    csv->end = csv->buffer + size;
+}
+
+bool csv_writer_close(CsvWriter *csv, GError **error) {
+    flush(csv);
+    if (close(csv->descriptor) != 0 && csv->failure == 0) csv->failure = errno;
+    csv->descriptor = -1;
+    return csv->failure == 0 || fail_to_write(error, csv->path, csv->failure);
+}
+
+void csv_writer_free(CsvWriter *csv) {
+    if (csv == NULL) return;
+    if (csv->descriptor >= 0) close(csv->descriptor);
+    g_free(csv->buffer);
+    g_free(csv->path);
+    g_free(csv);
+}
+
+static bool looks_like_formula(const char *text) {
+    return *text == '=' || *text == '+' || *text == '-' || *text == '@';
+}
+
+static bool needs_quotes(char letter) {
+    return letter == ',' || letter == '"' || letter == '\n' || letter == '\r';
+}
+
+/* Writes at most twice the text's length and three bytes. */
+static char *quote(char *out, const char *text) {
+    bool quoted = false;
+    for (const char *at = text; *at != '\0'; at++) quoted |= needs_quotes(*at);
+    if (quoted) *out++ = '"';
+    if (looks_like_formula(text)) *out++ = '\'';
+    for (; *text != '\0'; text++) {
+        if (*text == '"') *out++ = '"';
+        *out++ = *text;
+    }
+    if (quoted) *out++ = '"';
+    return out;
+}
+
+void csv_put_text(CsvWriter *csv, const char *text) {
+    if (text == NULL) text = "";
+    csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
+}
+
+void csv_quote(GString *cells, const char *text) {
+    size_t start = cells->len;
+    g_string_set_size(cells, start + 2 * strlen(text) + 3);
+    g_string_truncate(cells, (size_t)(quote(cells->str + start, text) - cells->str));
+}

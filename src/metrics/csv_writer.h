@@ -1,0 +1,70 @@
+/* A buffered writer of CSV files. Put a row's cells in order, then end the row. A failed write is
+ * remembered, and reported when the file is closed. */
+#pragma once
+
+#include "base/number.h"
+#include "base/time.h"
+
+#include <string.h>
+
+typedef struct {
+    char *next, *end; /* The free part of `buffer`. Every cell is followed by a comma. */
+    char *buffer;
+    char *path;
+    int descriptor;
+    int failure; /* The errno of the first failed write, or 0. */
+} CsvWriter;
+
+/* `columns` starts the header row, as "a,b"; the caller may add cells, and ends the row. */
+CsvWriter *csv_writer_open(const char *path, const char *columns, GError **error);
+bool csv_writer_close(CsvWriter *csv, GError **error); /* Fails with ERROR_SYSTEM. */
+void csv_writer_free(CsvWriter *csv);                  /* Closed or not. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvWriter, csv_writer_free)
+
+/* Quoted if need be, and with ' before what a spreadsheet would take for a formula. NULL is an
+ * empty cell. */
+void csv_put_text(CsvWriter *csv, const char *text);
+/* Appends what `csv_put_text` would write, less the comma, for cells that are prepared once. */
+void csv_quote(GString *cells, const char *text);
+
+void csv_writer_make_room(CsvWriter *csv, size_t size); /* For `csv_room` alone. */
+
+/* Where the next `size` bytes go. */
+static inline char *csv_room(CsvWriter *csv, size_t size) {
+    if (G_UNLIKELY((size_t)(csv->end - csv->next) < size)) csv_writer_make_room(csv, size);
+    return csv->next;
+}
+
+static inline void csv_end_cell(CsvWriter *csv, char *end) {
+    *end = ',';
+    csv->next = end + 1;
+}
+
+/* One or more cells that are in their final form. */
+static inline void csv_put_cells(CsvWriter *csv, const char *cells, size_t length) {
+    csv_end_cell(csv, (char *)memcpy(csv_room(csv, length + 1), cells, length) + length);
+}
+
+static inline void csv_put_empty(CsvWriter *csv) {
+    csv_end_cell(csv, csv_room(csv, 1));
+}
+
+static inline void csv_put_integer(CsvWriter *csv, int64_t integer) {
+    csv_end_cell(csv, integer_put(csv_room(csv, NUMBER_TEXT_SIZE), integer));
+}
+
+/* Empty for nan and infinities. */
+static inline void csv_put_number(CsvWriter *csv, double number) {
+    csv_end_cell(csv, number_put(csv_room(csv, NUMBER_TEXT_SIZE), number));
+}
+
+/* Empty for TIME_UNSET and TIME_FOREVER. */
+static inline void csv_put_time(CsvWriter *csv, Time time) {
+    char *out = csv_room(csv, NUMBER_TEXT_SIZE);
+    csv_end_cell(csv, time == TIME_UNSET || time == TIME_FOREVER ? out : time_put(out, time));
+}
+
+/* The row must have a cell. */
+static inline void csv_end_row(CsvWriter *csv) {
+    csv->next[-1] = '\n';
+}

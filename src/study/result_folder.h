@@ -1,0 +1,39 @@
+/* A folder of results that appear whole or not at all.
+ *
+ * Files are written to a hidden staging folder. Committing lists whatever is there in
+ * manifest.yaml, and puts it in place of what the old manifest lists. Nothing else in the folder is
+ * ever changed or removed. A result is plain files, with no subfolders and no name that starts with
+ * a dot. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct ResultFolder ResultFolder;
+
+typedef enum {
+    RESULT_REPLACE, /* The files of the old result go. */
+    RESULT_AMEND,   /* They stay, unless one of the same name is staged. */
+} ResultMode;
+
+/* "out/NAME", with whatever a file name cannot hold escaped. The caller frees it. */
+char *result_folder_default(const char *scenario_name);
+
+/* Creates `path` and its parents if need be, and clears away what a killed run left in it. */
+ResultFolder *result_folder_open(const char *path, ResultMode mode, GError **error);
+/* Drops what was not committed. A forked child must not call it. */
+void result_folder_free(ResultFolder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultFolder, result_folder_free)
+
+const char *result_folder_path(const ResultFolder *folder);    /* As it was given. */
+const char *result_folder_staging(const ResultFolder *folder); /* Absolute. Write the files here. */
+/* Stages a file that holds `text`. */
+bool result_folder_write(ResultFolder *folder, const char *name, const char *text, GError **error);
+
+/* Fails if one of the NULL-terminated `names` is a user's own file. Committing checks this too;
+ * calling it first saves a long run. */
+bool result_folder_check_names(const ResultFolder *folder, const char *const *names,
+                               GError **error);
+/* Whether committing could replace or remove the file at `path`. */
+bool result_folder_owns(const ResultFolder *folder, const char *path);
+
+bool result_folder_commit(ResultFolder *folder, GError **error); /* Once. */
