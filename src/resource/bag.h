@@ -25,9 +25,9 @@ struct Bag {
         ResourceSpace *space;
         Bag *next_spare;
     };
-    uint32_t references;
-    uint32_t count : 27, size_class : 5;
-    BagEntry entries[]; /* By tag, then by resource, so plain ones come first. */
+    uint32_t references, count;
+    uint32_t size_class; /* It has room for 2^size_class entries. */
+    BagEntry entries[];  /* By tag, then by resource, so plain ones come first. */
 };
 
 static inline uint32_t bag_count(const Bag *bag) {
@@ -96,6 +96,9 @@ static inline bool bag_is_plain(const Bag *bag) {
     return bag == NULL || bag->entries[bag->count - 1].tag == TAG_PLAIN;
 }
 
+/* With each tag replaced by what `retag` makes of it and of `with`. */
+Bag *bag_retagged(const Bag *bag, Tag (*retag)(const ResourceSpace *, TagId, const Tag *with),
+                  const Tag *with);
 Bag *bag_unreserved(Bag *bag);              /* With every reservation dropped. */
 Bag *bag_revocable(Bag *bag);               /* With every entry made revocable. */
 Bag *bag_serving(Bag *bag, RoleId role);    /* The part that `role` may use. */

@@ -1,0 +1,38 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <string.h>
+
+enum { BLOCK_SIZE = 256 * 1024 };
+
+static char *add_block(Arena *arena, size_t size) {
+    if (arena->blocks == NULL) arena->blocks = g_ptr_array_new_with_free_func(g_free);
+    char *block = g_malloc0(size);
+    g_ptr_array_add(arena->blocks, block);
+    return block;
+}
+
+void *arena_take(Arena *arena, size_t size, size_t alignment) {
+    if (size > BLOCK_SIZE / 8) return add_block(arena, size);
+    size_t padding = -(uintptr_t)arena->next & (alignment - 1);
+    if (arena->next == NULL || padding + size > arena->left) {
+        arena->next = add_block(arena, BLOCK_SIZE);
+        arena->left = BLOCK_SIZE;
+        padding = 0;
+    }
+    char *piece = arena->next + padding;
+    arena->next = piece + size;
+    arena->left -= padding + size;
+    return piece;
+}
+
+const char *arena_text(Arena *arena, const char *text) {
+    if (text == NULL) return NULL;
+    size_t size = strlen(text) + 1;
+    return memcpy(arena_take(arena, size, 1), text, size);
+}
+
+void arena_clear(Arena *arena) {
+    if (arena->blocks != NULL) g_ptr_array_unref(arena->blocks);
+    *arena = (Arena){0};
+}

@@ -1,0 +1,198 @@
+#include "base/number.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+enum { KEPT_DIGITS = 30, WORD_DIGITS = 18, EXACT_POWERS = 22, EXPONENT_LIMIT = 100000 };
+
+/* The powers of ten that a double holds exactly. */
+static const double powers[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* For a power from 0 to 36. */
+static Int128 power_of_ten(int power) {
+    if (power <= WORD_DIGITS) return (int64_t)powers[power];
+    return (Int128)(int64_t)powers[WORD_DIGITS] * (int64_t)powers[power - WORD_DIGITS];
+}
+
+static const char *scan_exponent(const char *text, int *exponent) {
+    if (*text != 'e' && *text != 'E') return text;
+    const char *at = text + 1 + (text[1] == '-' || text[1] == '+');
+    if (!is_digit(*at)) return text;
+    int written = 0;
+    for (; is_digit(*at); at++) written = MIN(written * 10 + (*at - '0'), EXPONENT_LIMIT);
+    *exponent += text[1] == '-' ? -written : written;
+    return at;
+}
+
+const char *decimal_scan(const char *text, Decimal *decimal) {
+    const char *at = text + (*text == '-' || *text == '+');
+    if (!is_digit(*at) && !(*at == '.' && is_digit(at[1]))) return NULL;
+
+    /* Most numbers are short and whole, and never need the wide arithmetic below. */
+    int64_t leading = 0;
+    for (const char *stop = at; is_digit(*at) && at - stop < WORD_DIGITS; at++)
+        leading = leading * 10 + (*at - '0');
+
+    const Int128 full = power_of_ten(KEPT_DIGITS - 1);
+    Int128 digits = leading;
+    int exponent = 0;
+    for (; is_digit(*at); at++) {
+        if (digits < full)
+            digits = digits * 10 + (*at - '0');
+        else if (exponent < EXPONENT_LIMIT)
+            exponent++;
+    }
+    if (*at == '.') {
+        for (at++; is_digit(*at); at++) {
+            if (digits >= full || exponent < -EXPONENT_LIMIT) continue;
+            digits = digits * 10 + (*at - '0');
+            exponent--;
+        }
+    }
+    at = scan_exponent(at, &exponent);
+    *decimal = (Decimal){*text == '-' ? -digits : digits, exponent};
+    return at;
+}
+
+static Int128 magnitude(Int128 value) {
+    return value < 0 ? -value : value;
+}
+
+double decimal_to_double(Decimal decimal) {
+    /* Both operands are exact, so the one operation rounds correctly. */
+    if (magnitude(decimal.digits) <= (INT64_C(1) << 53) && ABS(decimal.exponent) <= EXACT_POWERS) {
+        double digits = (double)(int64_t)decimal.digits;
+        return decimal.exponent < 0 ? digits / powers[-decimal.exponent]
+                                    : digits * powers[decimal.exponent];
+    }
+    char text[2 * NUMBER_TEXT_SIZE];
+    char *end = scaled_put(text, decimal.digits, 0);
+    *end++ = 'e';
+    integer_put(end, decimal.exponent);
+    return g_ascii_strtod(text, NULL);
+}
+
+bool decimal_to_whole(Decimal decimal, int power, Int128 *whole) {
+    int shift = decimal.exponent + power;
+    Int128 size = magnitude(decimal.digits);
+    if (size == 0 || shift < -38) {
+        size = 0;
+    } else if (shift >= 0) {
+        if (shift > 36 || size > 10 * power_of_ten(36 - shift)) return false;
+        size *= power_of_ten(shift);
+    } else {
+        /* In two steps, as the divisor itself may be beyond 128 bits. */
+        int first = MIN(-shift - 1, 36);
+        size = size / power_of_ten(first) / power_of_ten(-shift - 1 - first);
+        size = (size + 5) / 10;
+    }
+    *whole = decimal.digits < 0 ? -size : size;
+    return true;
+}
+
+bool number_parse(const char *text, double *number) {
+    Decimal decimal;
+    const char *rest = decimal_scan(text, &decimal);
+    if (rest == NULL || *rest != '\0') return false;
+    *number = decimal_to_double(decimal);
+    return isfinite(*number);
+}
+
+bool integer_parse(const char *text, int64_t *integer) {
+    Decimal decimal;
+    const char *rest = decimal_scan(text, &decimal);
+    if (rest == NULL || *rest != '\0') return false;
+    for (; decimal.exponent < 0 && decimal.digits != 0; decimal.exponent++) {
+        if (decimal.digits % 10 != 0) return false;
+        decimal.digits /= 10;
+    }
+    Int128 whole = decimal.digits;
+    if (decimal.exponent != 0 && !decimal_to_whole(decimal, 0, &whole)) return false;
+    if (magnitude(whole) > INT64_MAX) return false;
+    *integer = (int64_t)whole;
+    return true;
+}
+
+/* Writes exactly `count` digits, two at a time. */
+static char *digits_put(char *out, uint64_t value, int count) {
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    char *end = out + count;
+    char *at = end;
+    for (; at - out >= 2; value /= 100) {
+        at -= 2;
+        memcpy(at, &pairs[value % 100 * 2], 2); /* NOLINT(bugprone-not-null-terminated-result) */
+    }
+    if (at != out) *out = (char)('0' + value);
+    *end = '\0';
+    return end;
+}
+
+static char *unsigned_put(char *out, uint64_t value) {
+    int count = 1;
+    for (uint64_t next = 10; count < 19 && value >= next; next *= 10) count++;
+    return digits_put(out, value, count + (value >= UINT64_C(10000000000000000000)));
+}
+
+char *integer_put(char *out, int64_t integer) {
+    if (integer >= 0) return unsigned_put(out, (uint64_t)integer);
+    *out = '-';
+    return unsigned_put(out + 1, -(uint64_t)integer);
+}
+
+char *fraction_put(char *out, uint64_t fraction, int decimals) {
+    if (fraction == 0) {
+        *out = '\0';
+        return out;
+    }
+    *out = '.';
+    char *end = digits_put(out + 1, fraction, decimals);
+    while (end[-1] == '0') end--;
+    *end = '\0';
+    return end;
+}
+
+char *scaled_put(char *out, Int128 value, int decimals) {
+    if (value < 0) *out++ = '-';
+    Int128 size = magnitude(value);
+    uint64_t unit = (uint64_t)powers[decimals];
+    if (size <= UINT64_MAX)
+        return fraction_put(unsigned_put(out, (uint64_t)size / unit), (uint64_t)size % unit,
+                            decimals);
+
+    Int128 whole = size / unit;
+    const Int128 word = (Int128)power_of_ten(WORD_DIGITS) * 10;
+    if (whole >= word) {
+        out = unsigned_put(out, (uint64_t)(whole / word));
+        out = digits_put(out, (uint64_t)(whole % word), WORD_DIGITS + 1);
+    } else {
+        out = unsigned_put(out, (uint64_t)whole);
+    }
+    return fraction_put(out, (uint64_t)(size % unit), decimals);
+}
+
+char *number_put(char *out, double number) {
+    if (!isfinite(number)) return fraction_put(out, 0, 0);
+    double size = fabs(number);
+    if (size < 1e12 && number == (double)(int64_t)number) return integer_put(out, (int64_t)number);
+    if (size >= 1e-4 && size < 1e11) {
+        int decimals = 1;
+        while (decimals < 15 && size * powers[decimals] < 1e11) decimals++;
+        double scaled = size * powers[decimals];
+        int64_t digits = (int64_t)(scaled + 0.5);
+        /* The product is off by less than 0.001, which matters only close to a half. */
+        if (fabs(scaled - (double)digits) < 0.499)
+            return scaled_put(out, number < 0 ? -digits : digits, decimals);
+    }
+    g_ascii_formatd(out, NUMBER_TEXT_SIZE, "%.12g", number);
+    return out + strlen(out);
+}

@@ -1,0 +1,7 @@
+#include "base/vector.h"
+
+void *vector_grow(void *items, uint32_t *room, uint32_t wanted, size_t item_size) {
+    uint32_t doubled = *room > UINT32_MAX / 2 ? UINT32_MAX : *room * 2;
+    *room = MAX(wanted, doubled);
+    return g_realloc_n(items, *room, item_size);
+}
