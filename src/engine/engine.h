@@ -23,6 +23,7 @@ typedef struct {
     bool up;           /* Present, and neither failed nor in its maintenance window. */
     bool active, listed;
     bool failed, in_window;
+    uint64_t window_order;         /* The engine's: tells the window's next edge in the heap. */
     Time window_start, window_end; /* Of maintenance; both TIME_FOREVER if none is planned. */
 } Agent;
 
@@ -45,6 +46,7 @@ typedef struct {
 } EngineOptions;
 
 typedef struct Admission Admission;
+typedef struct RoomSurvey RoomSurvey;
 
 typedef struct {
     const Scenario *scenario;
@@ -77,8 +79,10 @@ typedef struct {
     VECTOR(Observer *) observers;
     TimeHeap finishes, delays, windows;
     Slots jobs, stages, tasks, retries;
-    VECTOR(Stage *) stage_scratch;
     Admission *admission;
+    RoomSurvey *survey;
+    Amount *account_books; /* Under `float`, what each account's tasks ask for. */
+    uint64_t revision;     /* Grows whenever an agent changes in any way. */
     Time last_progress;
     bool measuring, always, stop_requested;
 } Engine;

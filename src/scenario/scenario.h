@@ -73,7 +73,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 Bag *scenario_share_bag(Scenario *scenario, Bag *bag);
 Settings *scenario_new_settings(Scenario *scenario, const Setting *table, const Settings *parent);
 
-/* Copies the name and shares the bags. NO_ID, with the place in the error, if the name is taken. */
+/* Copies the name and shares the bags; a `rack` of NO_ID is the default one. Returns NO_ID, with
+ * the place in the error, if the name is taken. */
 AgentId scenario_add_agent(Scenario *scenario, AgentSpec agent, GError **error);
 /* These find or add. */
 RoleId scenario_role(Scenario *scenario, const char *name, GError **error); /* NO_ID if invalid. */

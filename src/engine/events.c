@@ -1,0 +1,88 @@
+/* The engine's part in a scenario's events, and the life of a framework. */
+#include "engine/internal.h"
+
+static void tell_scheduler(Engine *engine, FrameworkId id, FrameworkChange change) {
+    engine->scheduler->hooks->framework_changed(engine->scheduler, id, change);
+}
+
+void framework_register(Engine *engine, FrameworkId id) {
+    FrameworkState *framework = &engine->frameworks[id];
+    if (framework->registered || framework->removed) return;
+    *framework = (FrameworkState){
+        .registered = true, .active = true, .order = engine->frameworks_registered++};
+    tell_scheduler(engine, id, FRAMEWORK_ADDED);
+}
+
+static void remove_framework(Engine *engine, FrameworkId id) {
+    for (Job *job = engine->first_alive, *next; job != NULL; job = next) {
+        next = job->next_alive;
+        if (job->framework == id) job_abandon(engine, job, "its framework was removed");
+    }
+    FrameworkState *framework = &engine->frameworks[id];
+    *framework = (FrameworkState){.removed = true, .order = framework->order};
+    tell_scheduler(engine, id, FRAMEWORK_REMOVED);
+}
+
+/* Returns false if the event names a framework that has gone. */
+static bool apply_to_framework(Engine *engine, const Event *event) {
+    FrameworkId id = event->framework;
+    FrameworkState *framework = &engine->frameworks[id];
+    if (framework->removed) {
+        warn_at(engine->options.warnings, event->place,
+                "`%s` does nothing, as framework '%s' has been removed by then",
+                event_names[event->kind], engine->scenario->frameworks.at[id].name);
+        return false;
+    }
+    framework_register(engine, id);
+    if (event->kind == EVENT_REMOVE_FRAMEWORK) remove_framework(engine, id);
+    if (event->kind ==
+            (framework->active ? EVENT_DEACTIVATE_FRAMEWORK : EVENT_ACTIVATE_FRAMEWORK) &&
+        !framework->removed) {
+        framework->active = !framework->active;
+        tell_scheduler(engine, id, FRAMEWORK_SWITCHED);
+    }
+    return true;
+}
+
+static void log_event(Engine *engine, const Event *event) {
+    LogEntry entry = LOG_ENTRY(event_names[event->kind]);
+    if (event->kind == EVENT_SET_WEIGHT || event->kind == EVENT_SET_QUOTA)
+        entry.detail = role_name(&engine->space->roles, event->role);
+    if (event->kind >= EVENT_UPDATE_FRAMEWORK && event->kind <= EVENT_REMOVE_FRAMEWORK)
+        entry.account = engine->scenario->frameworks.at[event->framework].accounts.at[0];
+    for (uint32_t i = 0; i < MAX(event->agent_count, 1); i++) {
+        if (event->agent_count > 0) entry.agent = event->agents[i];
+        engine_log(engine, &entry);
+    }
+}
+
+/* Returns whether the scheduler should hear of it. */
+static bool apply(Engine *engine, const Event *event) {
+    if (event_is_operation(event))
+        return event->framework == NO_ID || apply_to_framework(engine, event);
+    if (engine->logging) log_event(engine, event);
+    switch (event->kind) {
+    case EVENT_WHITELIST: agents_apply_whitelist(engine, event); return true;
+    case EVENT_SET_WEIGHT: engine->roles[event->role].weight = event->weight; return true;
+    case EVENT_SET_QUOTA:
+        engine->roles[event->role].guarantee = event->guarantee;
+        engine->roles[event->role].limit = event->limit;
+        return true;
+    case EVENT_UPDATE_FRAMEWORK:
+    case EVENT_DEACTIVATE_FRAMEWORK:
+    case EVENT_ACTIVATE_FRAMEWORK:
+    case EVENT_REMOVE_FRAMEWORK: return apply_to_framework(engine, event);
+    case EVENT_PAUSE:
+    case EVENT_RESUME: engine->paused = event->kind == EVENT_PAUSE; return true;
+    default:
+        for (uint32_t i = 0; i < event->agent_count; i++)
+            agent_apply_event(engine, event->agents[i], event);
+        return true;
+    }
+}
+
+void event_apply(Engine *engine, const Event *event) {
+    engine->last_progress = engine->now;
+    if (apply(engine, event)) engine->scheduler->hooks->event(engine->scheduler, event);
+    NOTIFY(engine, cluster_changed, observer);
+}

@@ -1,0 +1,193 @@
+/* The life of a job: its arrival, its stages becoming ready, and its end.
+ *
+ * A stage is open from when its parents have finished until it has no task waiting or running.
+ * A job ends when no stage is open. */
+#include "engine/internal.h"
+
+void stage_add_waiting(Engine *engine, Stage *stage, uint32_t count) {
+    stage->waiting += count;
+    engine->tasks_waiting += count;
+    NOTIFY(engine, tasks_ready, observer, stage, count);
+    engine->scheduler->hooks->tasks_ready(engine->scheduler, stage, count);
+}
+
+static void make_ready(Engine *engine, Stage *stage) {
+    stage->ready = engine->now;
+    stage->due_order = NOT_DUE;
+    engine->last_progress = engine->now;
+    stage_add_waiting(engine, stage, stage->spec->tasks);
+}
+
+static void open_stage(Engine *engine, Stage *stage) {
+    stage->job->open_stages++;
+    Time ready = time_add(engine->now, stage->spec->delay);
+    if (ready == engine->now)
+        make_ready(engine, stage);
+    else if (ready != TIME_FOREVER)
+        stage->due_order = time_heap_push(&engine->delays, ready, 0, stage->slot);
+}
+
+static void link_parents(const Job *job) {
+    g_autofree Stage **by_index = g_new(Stage *, job->spec->stage_count);
+    for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
+        by_index[stage->index] = stage;
+    for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
+        for (uint32_t i = 0; i < stage->spec->after_count; i++) {
+            Stage *parent = by_index[stage->spec->after[i]];
+            VECTOR_PUSH(parent->children, stage);
+        }
+    }
+}
+
+static void add_stages(Engine *engine, Job *job) {
+    bool has_parents = false;
+    for (uint32_t index = job->spec->stage_count; index-- > 0;) {
+        const StageSpec *spec = &job->spec->stages[index];
+        uint32_t slot = slots_take(&engine->stages);
+        Stage *stage = slots_at(&engine->stages, slot);
+        /* The slot keeps its array of children from one user to the next. */
+        *stage = (Stage){.job = job,
+                         .spec = spec,
+                         .ready = TIME_UNSET,
+                         .index = index,
+                         .slot = slot,
+                         .unfinished_parents = spec->after_count,
+                         .next_in_job = job->stages,
+                         .due_order = NOT_DUE,
+                         .children = {stage->children.at, 0, stage->children.room}};
+        job->stages = stage;
+        job->tasks += spec->tasks;
+        has_parents |= spec->after_count > 0;
+    }
+    if (has_parents) link_parents(job);
+}
+
+static Job *new_job(Engine *engine, const JobSpec *spec) {
+    const Account *account = &engine->scenario->accounts.at[spec->account];
+    uint32_t slot = slots_take(&engine->jobs);
+    Job *job = slots_at(&engine->jobs, slot);
+    *job = (Job){.spec = spec,
+                 .sequence = engine->jobs_submitted++,
+                 .account = spec->account,
+                 .framework = account->framework,
+                 .role = account->role,
+                 .slot = slot,
+                 .start = TIME_UNSET,
+                 .end = TIME_UNSET,
+                 .previous_alive = engine->last_alive};
+    *(engine->last_alive != NULL ? &engine->last_alive->next_alive : &engine->first_alive) = job;
+    engine->last_alive = job;
+    add_stages(engine, job);
+    return job;
+}
+
+void job_discard(Engine *engine, Job *job) {
+    for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
+        for (const Retry *retry = stage->first_retry; retry != NULL; retry = retry->next)
+            slots_give(&engine->retries, retry->slot);
+        for (const Task *task = stage->tasks; task != NULL; task = task->next_in_stage)
+            bag_unref(task->granted);
+        engine->tasks_waiting -= stage->waiting;
+        stage->due_order = NOT_DUE;
+        slots_give(&engine->stages, stage->slot);
+    }
+    *(job->previous_alive != NULL ? &job->previous_alive->next_alive : &engine->first_alive) =
+        job->next_alive;
+    *(job->next_alive != NULL ? &job->next_alive->previous_alive : &engine->last_alive) =
+        job->previous_alive;
+    engine->source->release(engine->source, job->spec);
+    slots_give(&engine->jobs, job->slot);
+}
+
+static void report_end(Engine *engine, Job *job, JobStatus status, const char *reason) {
+    job->status = status;
+    job->reason = reason;
+    if (status == JOB_FINISHED) job->end = engine->now;
+    engine->jobs_ended++;
+    NOTIFY(engine, job_ended, observer, job);
+}
+
+static void end_job(Engine *engine, Job *job, JobStatus status, const char *reason) {
+    report_end(engine, job, status, reason);
+    if (status != JOB_REJECTED) engine->scheduler->hooks->job_ended(engine->scheduler, job);
+    job_discard(engine, job);
+}
+
+static const char *why_rejected(Engine *engine, const Job *job) {
+    if (engine->frameworks[job->framework].removed) return "its framework was removed";
+    const char *reason = admission_refuses(engine, job->spec);
+    Scheduler *scheduler = engine->scheduler;
+    if (reason != NULL || scheduler->hooks->refuses == NULL) return reason;
+    return scheduler->hooks->refuses(scheduler, job->spec);
+}
+
+void job_submit(Engine *engine, const JobSpec *spec) {
+    engine->last_progress = engine->now;
+    framework_register(engine, engine->scenario->accounts.at[spec->account].framework);
+    Job *job = new_job(engine, spec);
+    NOTIFY(engine, job_submitted, observer, job);
+    const char *reason = why_rejected(engine, job);
+    if (reason != NULL) {
+        end_job(engine, job, JOB_REJECTED, reason);
+        return;
+    }
+    Scheduler *scheduler = engine->scheduler;
+    if (scheduler->hooks->job_arrived != NULL) scheduler->hooks->job_arrived(scheduler, job);
+    for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
+        if (stage->unfinished_parents == 0) open_stage(engine, stage);
+}
+
+void stage_close_if_idle(Engine *engine, Stage *stage) {
+    if (stage->waiting + stage->running > 0) return;
+    Job *job = stage->job;
+    if (stage->finished == stage->spec->tasks) {
+        job->finished_stages++;
+        for (uint32_t i = 0; i < stage->children.count; i++) {
+            Stage *child = stage->children.at[i];
+            if (--child->unfinished_parents == 0) open_stage(engine, child);
+        }
+    }
+    if (--job->open_stages > 0) return;
+    if (job->finished_stages == job->spec->stage_count)
+        end_job(engine, job, JOB_FINISHED, NULL);
+    else
+        end_job(engine, job, JOB_UNFINISHED, "a task used up its max_attempts");
+}
+
+void job_abandon(Engine *engine, Job *job, const char *reason) {
+    for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
+        while (stage->tasks != NULL) task_end(engine, stage->tasks, TASK_LOST);
+    end_job(engine, job, JOB_UNFINISHED, reason);
+}
+
+/* It changes no books, so that the model sees the same state for every job. */
+void job_report_unfinished(Engine *engine, Job *job) {
+    const char *reason = NULL;
+    bool running = false;
+    for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
+        if (reason == NULL && stage->waiting > 0)
+            reason = wait_cause_text(engine_why_waiting(engine, stage));
+        for (const Task *task = stage->tasks; task != NULL; task = task->next_in_stage) {
+            running = true;
+            NOTIFY(engine, task_ended, observer, task);
+        }
+    }
+    if (reason == NULL) reason = running ? "still running" : "a stage is still delayed";
+    report_end(engine, job, JOB_UNFINISHED, reason);
+}
+
+Time stages_next_delay(Engine *engine) {
+    TimeHeap *heap = &engine->delays;
+    while (heap->entries.count > 0) {
+        const Due *due = &heap->entries.at[0];
+        const Stage *stage = slots_at(&engine->stages, due->subject);
+        if (stage->due_order == due->order) return due->time;
+        time_heap_pop(heap);
+    }
+    return TIME_FOREVER;
+}
+
+void stages_pass_delays(Engine *engine) {
+    while (stages_next_delay(engine) <= engine->now)
+        make_ready(engine, slots_at(&engine->stages, time_heap_pop(&engine->delays).subject));
+}

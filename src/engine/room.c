@@ -1,0 +1,66 @@
+/* The part of "why does it wait?" that is the same under every model. */
+#include "engine/internal.h"
+
+/* What is free on the open agents. It spares a scan for each of many waiting jobs. */
+struct RoomSurvey {
+    uint64_t revision;
+    Exact total[MAX_RESOURCES], largest[MAX_RESOURCES];
+};
+
+RoomSurvey *room_survey_new(void) {
+    return g_new0(RoomSurvey, 1);
+}
+
+static void read_free(const Engine *engine, const Agent *agent, Exact *room) {
+    for (ResourceId r = 0; r < engine->width; r++) room[r] = MAX(books_free(engine, agent, r), 0);
+}
+
+static const RoomSurvey *survey_room(const Engine *engine) {
+    RoomSurvey *survey = engine->survey;
+    if (survey->revision == engine->revision) return survey;
+    *survey = (RoomSurvey){.revision = engine->revision};
+    for (AgentId id = 0; id < engine->scenario->agents.count; id++) {
+        if (!agent_is_open(&engine->agents[id])) continue;
+        Exact room[MAX_RESOURCES];
+        read_free(engine, &engine->agents[id], room);
+        for (ResourceId r = 0; r < engine->width; r++) {
+            survey->total[r] += room[r];
+            survey->largest[r] = MAX(survey->largest[r], room[r]);
+        }
+    }
+    return survey;
+}
+
+static bool has_seats(const Engine *engine, const StageSpec *spec, uint64_t needed) {
+    uint64_t seats = 0;
+    for (AgentId id = 0; id < engine->scenario->agents.count && seats < needed; id++) {
+        const Agent *agent = &engine->agents[id];
+        if (!agent_is_open(agent) || !books_have_room(engine, agent, spec->demand) ||
+            !constraints_allow(spec->constraints, agent->attributes))
+            continue;
+        Exact room[MAX_RESOURCES];
+        read_free(engine, agent, room);
+        seats += tasks_that_fit(engine, room, spec->demand, needed);
+    }
+    return seats >= needed;
+}
+
+bool engine_lacks_room(const Engine *engine, const Stage *stage, WaitCause *cause) {
+    const RoomSurvey *survey = survey_room(engine);
+    const StageSpec *spec = stage->spec;
+    uint64_t needed = spec->gang ? MAX(stage->waiting, 1) : 1;
+    if (tasks_that_fit(engine, survey->total, spec->demand, needed) < needed) {
+        *cause = WAIT_CLUSTER_FULL;
+        return true;
+    }
+    if (tasks_that_fit(engine, survey->largest, spec->demand, 1) == 1 &&
+        has_seats(engine, spec, needed))
+        return false;
+    *cause = WAIT_FRAGMENTED;
+    return true;
+}
+
+WaitCause engine_why_waiting(const Engine *engine, const Stage *stage) {
+    if (engine->paused || !engine->frameworks[stage->job->framework].active) return WAIT_SUSPENDED;
+    return engine->scheduler->hooks->why_waiting(engine->scheduler, stage);
+}

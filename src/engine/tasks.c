@@ -1,0 +1,165 @@
+/* The life of a task: its start, its finish, and being stopped and tried again. */
+#include "engine/internal.h"
+
+static bool may_start(const Engine *engine, const Stage *stage, const Agent *agent) {
+    const Constraints *constraints = stage->spec->constraints;
+    return agent->up && books_have_room(engine, agent, stage->spec->demand) &&
+           (constraints == NULL || constraints_allow(constraints, agent->attributes));
+}
+
+static Time duration_of(const Engine *engine, const Task *task) {
+    const StageSpec *spec = task->stage->spec;
+    Time duration = spec->durations != NULL ? spec->durations[task->index] : spec->duration;
+    const Scenario *scenario = engine->scenario;
+    if (spec->constraints != NULL &&
+        locality_is_away(constraints_locality(spec->constraints, scenario->agents.at, task->agent)))
+        return time_scale(duration, scenario->remote_slowdown);
+    return duration;
+}
+
+static void take_next_waiting(Engine *engine, Stage *stage, Task *task) {
+    Retry *retry = stage->first_retry;
+    if (retry == NULL) {
+        task->index = stage->next_task++;
+        task->attempt = 1;
+        task->ready = stage->ready;
+    } else {
+        task->index = retry->index;
+        task->attempt = retry->attempt;
+        task->ready = retry->ready;
+        stage->first_retry = retry->next;
+        slots_give(&engine->retries, retry->slot);
+    }
+    stage->waiting--;
+    engine->tasks_waiting--;
+}
+
+static Task *start(Engine *engine, Stage *stage, AgentId agent_id, Bag *granted) {
+    Agent *agent = &engine->agents[agent_id];
+    uint32_t slot = slots_take(&engine->tasks);
+    Task *task = slots_at(&engine->tasks, slot);
+    *task = (Task){.stage = stage,
+                   .granted = bag_ref(granted != NULL ? granted : stage->spec->demand),
+                   .start = engine->now,
+                   .agent = agent_id,
+                   .slot = slot,
+                   .due_order = NOT_DUE,
+                   .next_on_agent = agent->tasks,
+                   .next_in_stage = stage->tasks};
+    take_next_waiting(engine, stage, task);
+    if (agent->tasks != NULL) agent->tasks->previous_on_agent = task;
+    if (stage->tasks != NULL) stage->tasks->previous_in_stage = task;
+    agent->tasks = stage->tasks = task;
+    stage->running++;
+    engine->tasks_running++;
+    books_charge(engine, agent, stage, 1);
+
+    task->finish = time_add(engine->now, duration_of(engine, task));
+    if (task->finish != TIME_FOREVER)
+        task->due_order = time_heap_push(&engine->finishes, task->finish, 0, slot);
+    if (stage->job->start == TIME_UNSET) stage->job->start = engine->now;
+    engine->last_progress = engine->now;
+    NOTIFY(engine, task_started, observer, task);
+    return task;
+}
+
+Task *engine_start_task(Engine *engine, Stage *stage, AgentId agent, Bag *granted) {
+    g_assert(stage->waiting > 0 && (!stage->spec->gang || stage->waiting == 1));
+    if (!may_start(engine, stage, &engine->agents[agent])) return NULL;
+    return start(engine, stage, agent, granted);
+}
+
+/* Books a seat in the truth alone, which is exact and so can be put back. */
+static void pencil_in(const Engine *engine, Agent *agent, const Bag *demand, int sign) {
+    if (agent->exact_free != NULL)
+        books_add_truth(engine, demand, -sign, agent->exact_free);
+    else
+        bag_accumulate(demand, -sign, agent->free);
+}
+
+bool engine_start_gang(Engine *engine, Stage *stage, GangSeat *seats) {
+    uint32_t count = stage->waiting;
+    uint32_t seated = 0;
+    for (; seated < count && may_start(engine, stage, &engine->agents[seats[seated].agent]);
+         seated++)
+        pencil_in(engine, &engine->agents[seats[seated].agent], stage->spec->demand, 1);
+    for (uint32_t i = 0; i < seated; i++)
+        pencil_in(engine, &engine->agents[seats[i].agent], stage->spec->demand, -1);
+    if (seated < count) return false;
+    for (uint32_t i = 0; i < count; i++)
+        seats[i].task = start(engine, stage, seats[i].agent, seats[i].granted);
+    return true;
+}
+
+void task_end(Engine *engine, Task *task, TaskStatus status) {
+    Stage *stage = task->stage;
+    Agent *agent = &engine->agents[task->agent];
+    *(task->previous_on_agent != NULL ? &task->previous_on_agent->next_on_agent : &agent->tasks) =
+        task->next_on_agent;
+    if (task->next_on_agent != NULL)
+        task->next_on_agent->previous_on_agent = task->previous_on_agent;
+    *(task->previous_in_stage != NULL ? &task->previous_in_stage->next_in_stage : &stage->tasks) =
+        task->next_in_stage;
+    if (task->next_in_stage != NULL)
+        task->next_in_stage->previous_in_stage = task->previous_in_stage;
+
+    task->status = status;
+    task->finish = engine->now;
+    task->due_order = NOT_DUE;
+    stage->running--;
+    stage->finished += status == TASK_FINISHED;
+    engine->tasks_running--;
+    engine->last_progress = engine->now;
+    books_charge(engine, agent, stage, -1);
+
+    NOTIFY(engine, task_ended, observer, task);
+    engine->scheduler->hooks->task_ended(engine->scheduler, task);
+    bag_unref(task->granted);
+    slots_give(&engine->tasks, task->slot);
+}
+
+/* Returns whether it gets another attempt. */
+static bool queue_retry(Engine *engine, const Task *task) {
+    if (task->attempt >= engine->scenario->max_attempts) return false;
+    uint32_t slot = slots_take(&engine->retries);
+    Retry *retry = slots_at(&engine->retries, slot);
+    *retry = (Retry){NULL, engine->now, task->index, task->attempt + 1, slot};
+    Stage *stage = task->stage;
+    *(stage->first_retry != NULL ? &stage->last_retry->next : &stage->first_retry) = retry;
+    stage->last_retry = retry;
+    return true;
+}
+
+void engine_stop_task(Engine *engine, Task *task, TaskStatus status) {
+    Stage *stage = task->stage;
+    uint32_t retries = 0;
+    do {
+        retries += queue_retry(engine, task);
+        task_end(engine, task, status);
+        task = stage->tasks;
+    } while (stage->spec->gang && task != NULL);
+    if (retries > 0)
+        stage_add_waiting(engine, stage, retries);
+    else
+        stage_close_if_idle(engine, stage);
+}
+
+Time tasks_next_finish(Engine *engine) {
+    TimeHeap *heap = &engine->finishes;
+    while (heap->entries.count > 0) {
+        const Due *due = &heap->entries.at[0];
+        const Task *task = slots_at(&engine->tasks, due->subject);
+        if (task->due_order == due->order) return due->time;
+        time_heap_pop(heap);
+    }
+    return TIME_FOREVER;
+}
+
+void tasks_finish_due(Engine *engine) {
+    while (tasks_next_finish(engine) <= engine->now) {
+        Task *task = slots_at(&engine->tasks, time_heap_pop(&engine->finishes).subject);
+        Stage *stage = task->stage;
+        task_end(engine, task, TASK_FINISHED);
+        stage_close_if_idle(engine, stage);
+    }
+}

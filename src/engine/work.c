@@ -1,0 +1,29 @@
+#include "engine/work.h"
+
+const char *wait_cause_text(WaitCause cause) {
+    static const char *const texts[WAIT_CAUSE_COUNT] = {
+        [WAIT_BEHIND_OTHERS] = "behind others",
+        [WAIT_FRAGMENTED] = "nothing fits though the cluster has enough",
+        [WAIT_CLUSTER_FULL] = "cluster full",
+        [WAIT_QUOTA] = "quota or limit",
+        [WAIT_RESERVED] = "reserved for others",
+        [WAIT_OFFER_HELD] = "offer held elsewhere",
+        [WAIT_FILTERED] = "filtered",
+        [WAIT_TICK] = "waiting for a tick or heartbeat",
+        [WAIT_LOCALITY] = "locality delay",
+        [WAIT_GANG] = "gang holds only part of what it needs",
+        [WAIT_UNMATCHED] = "request lost or never matched",
+        [WAIT_SUSPENDED] = "paused or framework inactive",
+    };
+    return texts[cause];
+}
+
+const char *job_status_text(JobStatus status) {
+    static const char *const texts[] = {"alive", "finished", "rejected", "unfinished"};
+    return texts[status];
+}
+
+const char *task_status_text(TaskStatus status) {
+    static const char *const texts[] = {"running", "finished", "lost", "preempted"};
+    return texts[status];
+}

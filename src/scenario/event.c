@@ -1,0 +1,25 @@
+#include "scenario/event.h"
+
+const char *const event_names[EVENT_KIND_COUNT + 1] = {
+    [EVENT_RESERVE] = "reserve",
+    [EVENT_UNRESERVE] = "unreserve",
+    [EVENT_CREATE_VOLUME] = "create_volume",
+    [EVENT_DESTROY_VOLUME] = "destroy_volume",
+    [EVENT_ADD_AGENT] = "add_agent",
+    [EVENT_UPDATE_AGENT] = "update_agent",
+    [EVENT_REMOVE_AGENT] = "remove_agent",
+    [EVENT_FAIL_AGENT] = "fail_agent",
+    [EVENT_RECOVER_AGENT] = "recover_agent",
+    [EVENT_DEACTIVATE_AGENT] = "deactivate_agent",
+    [EVENT_ACTIVATE_AGENT] = "activate_agent",
+    [EVENT_MAINTENANCE] = "maintenance",
+    [EVENT_WHITELIST] = "whitelist",
+    [EVENT_SET_WEIGHT] = "set_weight",
+    [EVENT_SET_QUOTA] = "set_quota",
+    [EVENT_UPDATE_FRAMEWORK] = "update_framework",
+    [EVENT_DEACTIVATE_FRAMEWORK] = "deactivate_framework",
+    [EVENT_ACTIVATE_FRAMEWORK] = "activate_framework",
+    [EVENT_REMOVE_FRAMEWORK] = "remove_framework",
+    [EVENT_PAUSE] = "pause",
+    [EVENT_RESUME] = "resume",
+};

@@ -1,0 +1,271 @@
+#include "scenario/scenario.h"
+
+static const Setting no_settings[] = {{0}};
+
+static void unref_bag(gpointer bag) {
+    bag_unref(bag);
+}
+
+static void free_settings(gpointer settings) {
+    settings_free(settings);
+}
+
+typedef struct {
+    Account account; /* First, as it is the key. */
+    AccountId id;
+    bool subscribed;
+} AccountRecord;
+
+static guint account_hash(gconstpointer key) {
+    const Account *account = key;
+    return account->framework * 40503U + account->role;
+}
+
+static gboolean account_equal(gconstpointer a, gconstpointer b) {
+    const Account *left = a;
+    const Account *right = b;
+    return left->framework == right->framework && left->role == right->role;
+}
+
+Scenario *scenario_new(Arithmetic arithmetic, int precision) {
+    Scenario *scenario = g_new(Scenario, 1);
+    *scenario = (Scenario){
+        .name = "scenario",
+        .seed = 1,
+        .until = TIME_FOREVER,
+        .measure_from = TIME_UNSET,
+        .measure_to = TIME_UNSET,
+        .sample_every = TIME_UNSET,
+        .stall_after = 3600 * TIME_SECOND,
+        .max_attempts = 100,
+        .remote_slowdown = 1,
+        .model = "offers",
+        .policy = "drf",
+        .placement = "first-fit",
+        .space = space_new(arithmetic, precision),
+        .agent_names = names_new(),
+        .framework_names = names_new(),
+        .racks = names_new(),
+        .words = names_new(),
+        .bags = g_hash_table_new_full(bag_hash, bag_identical, unref_bag, NULL),
+        .account_ids = g_hash_table_new(account_hash, account_equal),
+        .owned_settings = g_ptr_array_new_with_free_func(free_settings),
+    };
+    return scenario;
+}
+
+void scenario_free(Scenario *scenario) {
+    if (scenario == NULL) return;
+    for (uint32_t i = 0; i < scenario->frameworks.count; i++)
+        g_free(scenario->frameworks.at[i].accounts.at);
+    g_free(scenario->agents.at);
+    g_free(scenario->roles.at);
+    g_free(scenario->frameworks.at);
+    g_free(scenario->accounts.at);
+    g_free(scenario->events.at);
+    g_free(scenario->expectations.at);
+    names_free(scenario->agent_names);
+    names_free(scenario->framework_names);
+    names_free(scenario->racks);
+    names_free(scenario->words);
+    g_hash_table_unref(scenario->bags);
+    g_hash_table_unref(scenario->account_ids);
+    g_ptr_array_unref(scenario->owned_settings);
+    arena_clear(&scenario->arena);
+    space_free(scenario->space);
+    g_free(scenario);
+}
+
+Bag *scenario_share_bag(Scenario *scenario, Bag *bag) {
+    if (bag == NULL) return NULL;
+    Bag *shared = g_hash_table_lookup(scenario->bags, bag);
+    if (shared != NULL) return shared;
+    g_hash_table_add(scenario->bags, bag_ref(bag));
+    return bag;
+}
+
+Settings *scenario_new_settings(Scenario *scenario, const Setting *table, const Settings *parent) {
+    Settings *settings = settings_new(table, parent);
+    g_ptr_array_add(scenario->owned_settings, settings);
+    return settings;
+}
+
+AgentId scenario_add_agent(Scenario *scenario, AgentSpec agent, GError **error) {
+    AgentId id = names_intern(scenario->agent_names, agent.name);
+    if (id < scenario->agents.count) {
+        fail_at(error, agent.place, "there is an agent '%s' already, from line %u; rename one",
+                agent.name, scenario->agents.at[id].place.line);
+        return NO_ID;
+    }
+    agent.name = names_text(scenario->agent_names, id);
+    if (agent.rack >= names_count(scenario->racks))
+        agent.rack = names_intern(scenario->racks, "default-rack");
+    agent.resources = scenario_share_bag(scenario, agent.resources);
+    agent.revocable = scenario_share_bag(scenario, agent.revocable);
+    VECTOR_PUSH(scenario->agents, agent);
+    return id;
+}
+
+/* Reading a reservation adds its role to the space alone. */
+static void catch_up_with_roles(Scenario *scenario) {
+    while (scenario->roles.count < scenario->space->roles.parents.count)
+        VECTOR_PUSH(scenario->roles, (RoleSpec){.weight = 1});
+}
+
+RoleId scenario_role(Scenario *scenario, const char *name, GError **error) {
+    RoleId role = role_intern(&scenario->space->roles, name, error);
+    catch_up_with_roles(scenario);
+    return role;
+}
+
+FrameworkId scenario_framework(Scenario *scenario, const char *name) {
+    FrameworkId id = names_intern(scenario->framework_names, name);
+    if (id == scenario->frameworks.count)
+        VECTOR_PUSH(scenario->frameworks,
+                    (FrameworkSpec){.name = names_text(scenario->framework_names, id)});
+    return id;
+}
+
+static AccountRecord *account_record(Scenario *scenario, FrameworkId framework, RoleId role) {
+    Account account = {framework, role};
+    AccountRecord *record = g_hash_table_lookup(scenario->account_ids, &account);
+    if (record != NULL) return record;
+    record = ARENA_NEW(&scenario->arena, AccountRecord, 1);
+    *record = (AccountRecord){account, scenario->accounts.count, false};
+    g_hash_table_add(scenario->account_ids, record);
+    VECTOR_PUSH(scenario->accounts, account);
+    return record;
+}
+
+AccountId scenario_account(Scenario *scenario, FrameworkId framework, RoleId role) {
+    return account_record(scenario, framework, role)->id;
+}
+
+AccountId scenario_subscribe(Scenario *scenario, FrameworkId framework, RoleId role) {
+    FrameworkSpec *spec = &scenario->frameworks.at[framework];
+    if (role == NO_ID) {
+        if (spec->accounts.count > 0) return spec->accounts.at[0];
+        g_autofree char *own_role = role_escape(spec->name);
+        role = scenario_role(scenario, own_role, NULL);
+    }
+    AccountRecord *record = account_record(scenario, framework, role);
+    if (!record->subscribed) VECTOR_PUSH(spec->accounts, record->id);
+    record->subscribed = true;
+    return record->id;
+}
+
+void scenario_note_feature(Scenario *scenario, Feature feature, Place place) {
+    if (scenario->first_use[feature].file != NULL) return;
+    scenario->first_use[feature] = place;
+    if (place.file == NULL) scenario->first_use[feature].file = scenario->name;
+}
+
+void scenario_note_stage(Scenario *scenario, const StageSpec *stage, Place place) {
+    BAG_FOREACH (entry, stage->demand) {
+        if (entry->is_scalar)
+            scenario->reported |= RESOURCE_BIT(entry->resource);
+        else
+            scenario_note_feature(scenario, FEATURE_TASK_ITEMS, place);
+    }
+    if (stage->priority != 0) scenario_note_feature(scenario, FEATURE_PRIORITY, place);
+    if (stage->gang && stage->tasks > 1) scenario_note_feature(scenario, FEATURE_GANGS, place);
+    const Constraints *constraints = stage->constraints;
+    if (constraints == NULL) return;
+    if (constraints->require.count > 0) scenario_note_feature(scenario, FEATURE_REQUIRE, place);
+    if (constraints->agent_count + constraints->rack_count > 0)
+        scenario_note_feature(scenario, FEATURE_PREFER, place);
+}
+
+/* Notes what `agents` agents with these resources use, and adds them to the cluster's `total`. */
+static bool note_supply(Scenario *scenario, const Bag *bag, uint32_t agents, Place place,
+                        double *total, GError **error) {
+    const ResourceSpace *space = scenario->space;
+    BAG_FOREACH (entry, bag) {
+        const Tag *tag = &space->tags.at[entry->tag];
+        if (tag->role != NO_ID) scenario_note_feature(scenario, FEATURE_RESERVATIONS, place);
+        if (tag->revocable) scenario_note_feature(scenario, FEATURE_REVOCABLE, place);
+        if (!entry->is_scalar) continue;
+        scenario->reported |= RESOURCE_BIT(entry->resource);
+        total[entry->resource] += entry->booked * agents;
+        if (total[entry->resource] > MAX_STEPS)
+            return fail_at(error, place,
+                           "the cluster's total of %s is out of range; the most is %.0f, and a "
+                           "lower `scheduler.precision` allows more",
+                           resource_name(space, entry->resource),
+                           booked_value(space, MAX_STEPS) - 1);
+    }
+    return true;
+}
+
+static void note_operation(Scenario *scenario, const Event *event) {
+    bool of_volume = event->kind == EVENT_CREATE_VOLUME || event->kind == EVENT_DESTROY_VOLUME;
+    scenario_note_feature(scenario, of_volume ? FEATURE_VOLUMES : FEATURE_RESERVATIONS,
+                          event->place);
+    if (event->framework != NO_ID)
+        scenario_note_feature(scenario, FEATURE_FRAMEWORK_OPERATIONS, event->place);
+}
+
+static bool note_cluster(Scenario *scenario, GError **error) {
+    double total[MAX_RESOURCES] = {0};
+    for (uint32_t i = 0; i < scenario->agents.count; i++) {
+        const AgentSpec *agent = &scenario->agents.at[i];
+        if (!note_supply(scenario, agent->resources, 1, agent->place, total, error) ||
+            !note_supply(scenario, agent->revocable, 1, agent->place, total, error))
+            return false;
+    }
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event_is_operation(event)) note_operation(scenario, event);
+        if (event->kind != EVENT_UPDATE_AGENT) continue;
+        uint32_t agents = event->agent_count;
+        if (!note_supply(scenario, event->resources, agents, event->place, total, error) ||
+            !note_supply(scenario, event->revocable, agents, event->place, total, error))
+            return false;
+    }
+    return true;
+}
+
+static int by_time(gconstpointer a, gconstpointer b, gpointer unused) {
+    (void)unused;
+    Time left = ((const Event *)a)->at;
+    Time right = ((const Event *)b)->at;
+    return (left > right) - (left < right);
+}
+
+bool scenario_seal(Scenario *scenario, GError **error) {
+    if (scenario->model_settings == NULL)
+        scenario->model_settings = scenario_new_settings(scenario, no_settings, NULL);
+    /* Tenants with no keys of their own share one child, in which nothing is "given here". */
+    const Settings *inherited = scenario_new_settings(
+        scenario, settings_table(scenario->model_settings), scenario->model_settings);
+    for (FrameworkId id = 0; id < scenario->frameworks.count; id++) {
+        scenario_subscribe(scenario, id, NO_ID);
+        FrameworkSpec *framework = &scenario->frameworks.at[id];
+        if (framework->settings == NULL) framework->settings = inherited;
+    }
+    catch_up_with_roles(scenario);
+    for (RoleId id = 0; id < scenario->roles.count; id++)
+        if (scenario->roles.at[id].settings == NULL) scenario->roles.at[id].settings = inherited;
+
+    /* This sort is stable. */
+    if (scenario->events.count > 1)
+        g_qsort_with_data(scenario->events.at, (gint)scenario->events.count, sizeof(Event), by_time,
+                          NULL);
+    return note_cluster(scenario, error);
+}
+
+const char *feature_name(Feature feature) {
+    static const char *const names[FEATURE_COUNT] = {
+        [FEATURE_RESERVATIONS] = "reservations",
+        [FEATURE_VOLUMES] = "persistent volumes",
+        [FEATURE_FRAMEWORK_OPERATIONS] = "operations made by a framework",
+        [FEATURE_REVOCABLE] = "revocable resources",
+        [FEATURE_TASK_ITEMS] = "tasks that ask for ranges or sets",
+        [FEATURE_PREFER] = "`prefer`",
+        [FEATURE_REQUIRE] = "`require`",
+        [FEATURE_PRIORITY] = "`priority`",
+        [FEATURE_GANGS] = "`gang`",
+        [FEATURE_PLACEMENT] = "`scheduler.placement`",
+    };
+    return names[feature];
+}
