@@ -33,6 +33,8 @@ typedef struct {
 #define NO_JOB_RANK ((JobRank){.priority = -MAX_PRIORITY, .key = INFINITY, .sequence = UINT64_MAX})
 
 JobRank policy_rank_stage(Policy *policy, const Stage *stage);
+/* The stage as a policy is shown it. The view points to `demand`, which this fills in. */
+AllocsimJob policy_view_stage(const Policy *policy, const Stage *stage, double *demand);
 
 /* Higher priority, then lower key, then earlier arrival. */
 static inline bool job_rank_before(const JobRank *a, const JobRank *b) {

@@ -38,7 +38,9 @@ struct Tenant {
     JobRank head;    /* A leaf's first job. Above a leaf, that of the child that goes first. */
 
     /* The tree's own. */
-    bool stale;
+    bool stale, removed;
+    bool is_home;  /* Its children are leaves. */
+    bool unranked; /* `active` is in no order, as it has not needed one. */
     uint32_t position;
     Tenant *next_stale, *first_stale, *previous_sibling;
     VECTOR(RankedTenant) active;
@@ -87,8 +89,9 @@ void tenant_set_order(TenantTree *tree, Tenant *tenant, uint32_t order);
 void tenant_set_grants(TenantTree *tree, Tenant *tenant, uint64_t grants);
 void tenant_touch(TenantTree *tree, Tenant *tenant);
 
-/* Walks the active leaves in order; NULL at the end. A tree has one walk at a time, which
- * activating, deactivating or removing a leaf ends. `occasion` goes to the policy. `tenant_after`
- * passes over all that is below `passed`, which is the current leaf or one above it. */
+/* Walks the active leaves in order; NULL at the end. A tree has one walk at a time, which does not
+ * see leaves that are activated, deactivated or removed during it. `occasion` goes to the policy.
+ * `tenant_after` passes over all that is below `passed`, which is the current leaf or one above it;
+ * under drawn keys, over the rest of the current leaf's home at most. */
 Tenant *tenant_first(TenantTree *tree, uint64_t occasion);
 Tenant *tenant_after(TenantTree *tree, const Tenant *passed);
