@@ -47,6 +47,8 @@ struct JobSource {
     void (*destroy)(JobSource *source);
     uint64_t expected_jobs; /* An estimate, for showing progress. */
     bool is_random;         /* Whether another seed gives other jobs. */
+    Time last_submit; /* No later than the last job's, or 0. It saves samples that would be dropped.
+                       */
 };
 
 static inline void job_source_free(JobSource *source) {
