@@ -11,6 +11,7 @@ typedef struct {
     const char *source; /* The folder that holds the CSV files. */
     const char *target; /* The folder that gets the figures. It exists, and may be `source`. */
     PlotFormat format;
+    unsigned workers; /* How many figures are drawn at once; 0 for one per core. */
     /* Gets the name within `target` of each file that was written whole, for the manifest, also
      * when the call fails. The names are the caller's to g_free. */
     GPtrArray *files;

@@ -1,0 +1,13 @@
+# A metric against a swept value. Columns: x, y, and the ends of y's interval.
+n = 1
+eval begin_panel
+eval scale_panel
+if (ticks > 0) { eval name_ticks('x') }
+set errorbars 1.2
+plot for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
+         with lines linestyle curve_pen[c] notitle, \
+     for [c = 1:panel_last[n]] data index c - 1 using 1:2:3:4 \
+         with yerrorbars linestyle curve_pen[c] dashtype solid linewidth 1.2 pointsize 0 notitle, \
+     for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
+         with points linestyle curve_pen[c] notitle, \
+     for [p = 1:pens] NaN with linespoints linestyle p title legend(p)

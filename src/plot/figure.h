@@ -1,0 +1,93 @@
+/* A figure as plain data: panels, one above the other, whose curves are drawn with the pens of one
+ * legend. A figure copies every text that it is given, and any text will do. */
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+/* Each is a script in plots/. */
+typedef enum {
+    CHART_LINES,
+    CHART_SWEEP,
+    CHART_SCATTER,
+    CHART_BARS,
+    CHART_TASKS,
+    CHART_OCCUPANCY,
+} Chart;
+
+enum { COLOUR_COUNT = 8, DASH_COUNT = 7 };
+
+/* Colour 0 is grey, and the others count from 1. Dash 1 is solid. */
+typedef struct {
+    unsigned colour, dash;
+} Style;
+
+typedef struct {
+    const char *label;
+    Style style;
+} Pen;
+
+/* A chart reads the first two, three, four or all six. NAN is a gap. */
+typedef struct {
+    double x, y, y_low, y_high, x_low, x_high;
+} Point;
+
+typedef struct {
+    uint32_t pen;
+    VECTOR(Point) points;
+} Curve;
+
+/* An end that is NAN is fitted to the points when the figure is finished. */
+typedef struct {
+    const char *label;
+    double low, high;
+    bool log;
+    bool megabytes; /* For y: finishing adds a unit to the label, and scales the points to it. */
+} Scale;
+
+typedef struct {
+    const char *title; /* Above the panel; may be NULL. */
+    Scale y;
+    VECTOR(Curve *) curves;
+} Panel;
+
+typedef struct {
+    const char *label;
+    double at;
+} Tick;
+
+typedef struct {
+    Chart chart;
+    const char *name; /* Of its files. */
+    const char *heading, *note;
+    Scale x;
+    double panel_height; /* In pixels; 0 for the usual. */
+    bool has_legend;
+    VECTOR(Pen) pens;
+    VECTOR(Panel *) panels;
+    VECTOR(Tick) ticks; /* On x for a sweep, else on y. */
+    GStringChunk *texts;
+} Figure;
+
+/* A list that owns its figures. */
+GPtrArray *figures_new(void);
+/* `name` is cut down to what is safe in a file name, and made unique in the list. */
+Figure *figure_add(GPtrArray *figures, Chart chart, const char *name, const char *heading);
+
+const char *figure_text(Figure *figure, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Style style_numbered(unsigned index); /* Neighbours differ in both colour and dash. */
+uint32_t figure_pen(Figure *figure, const char *label, Style style); /* Finds or adds. */
+void figure_tick(Figure *figure, const char *label, double at);
+/* Finds or adds the panel with this y label and title. Its y starts at 0. */
+Panel *figure_panel(Figure *figure, const char *label, const char *title);
+Panel *figure_find_panel(const Figure *figure, const char *label, const char *title); /* Or NULL. */
+Curve *panel_curve(Panel *panel, uint32_t pen); /* Finds or adds. */
+void curve_add(Curve *curve, double x, double y);
+
+/* For a figure whose x is in seconds: turns it into the unit that suits it, and labels the axis. */
+void figure_use_time(Figure *figure, const char *quantity);
+
+/* Thins long lines, drops empty curves, fits the scales, and notes if there is nothing to show.
+ * Afterwards there is at least one pen, and every panel has a curve with a point. */
+void figure_finish(Figure *figure);

@@ -1,0 +1,124 @@
+/* The figures of one run. */
+#include "plot/gnuplot.h"
+#include "plot/rows.h"
+#include "plot/series.h"
+#include "plot/task_chart.h"
+
+#include <math.h>
+
+enum { MAX_RESOURCE_PANELS = 4 };
+
+static Figure *add_over_time(GPtrArray *figures, const char *name, const char *heading) {
+    return figure_add(figures, CHART_LINES, name, heading);
+}
+
+static bool add_shares_and_tasks(GPtrArray *figures, const char *folder, GError **error) {
+    Figure *shares = add_over_time(figures, "shares", "Shares of the cluster");
+    if (!draw_shares(shares, figure_panel(shares, "Dominant share", NULL), folder, error))
+        return false;
+    figure_use_time(shares, "Time");
+    if (!rows_exist(folder, "tasks.csv")) return true;
+
+    g_autoptr(GPtrArray) samples = series_read(folder, "fairness.csv", NULL, "time", error);
+    if (samples == NULL) return false;
+    double end = samples->len == 0 ? 0 : ((const Series *)samples->pdata[0])->peak;
+    return add_task_chart(figures, folder, end, shares, error);
+}
+
+static bool add_utilization(GPtrArray *figures, const char *folder, GError **error) {
+    g_autoptr(GPtrArray) list =
+        series_read(folder, "utilization.csv", "resource", "utilization", error);
+    if (list == NULL) return false;
+    Figure *figure = add_over_time(figures, "utilization", "Utilization");
+    Panel *panel = figure_panel(figure, "Used (fraction of capacity)", NULL);
+    panel->y.high = 1.04;
+    for (guint i = 0; i < list->len; i++) {
+        const Series *series = list->pdata[i];
+        series_draw(series, panel, figure_pen(figure, series->key, style_numbered(i)));
+        panel->y.high = fmax(panel->y.high, 1.04 * series->peak);
+    }
+    figure_use_time(figure, "Time");
+    return true;
+}
+
+static bool add_allocation(GPtrArray *figures, const char *folder, GError **error) {
+    static const struct {
+        const char *column, *label;
+        Style style;
+        bool always;
+    } amounts[] = {
+        {"capacity", "capacity", {0, 3}, true},
+        {"offered", "in offers", {3, 4}, false},
+        {"reserved_idle", "reserved, idle", {4, 5}, false},
+        {"used", "requested", {1, 1}, true},
+        {"granted", "granted", {2, 2}, true},
+    };
+    Figure *figure =
+        add_over_time(figures, "allocation", "Requested by running tasks, and granted");
+    for (size_t a = 0; a < G_N_ELEMENTS(amounts); a++) {
+        g_autoptr(GPtrArray) list =
+            series_read(folder, "utilization.csv", "resource", amounts[a].column, error);
+        if (list == NULL) return false;
+        for (guint i = 0; i < MIN(list->len, MAX_RESOURCE_PANELS); i++) {
+            const Series *series = list->pdata[i];
+            Panel *panel = figure_panel(figure, series->key, NULL);
+            panel->y.megabytes = resource_in_megabytes(series->key);
+            if (series->peak > 0 || amounts[a].always)
+                series_draw(series, panel, figure_pen(figure, amounts[a].label, amounts[a].style));
+        }
+        if (list->len > MAX_RESOURCE_PANELS) figure->note = "utilization.csv has more resources.";
+    }
+    figure_use_time(figure, "Time");
+    return true;
+}
+
+static bool add_fairness(GPtrArray *figures, const char *folder, GError **error) {
+    static const struct {
+        const char *column, *label, *axis;
+    } measures[] = {
+        {"jain_index", "Jain's index (1 is fair)", "Index or share"},
+        {"max_share_gap", "largest share gap", "Index or share"},
+        {"starved_frameworks", "starved frameworks", "Frameworks"},
+    };
+    Figure *figure = add_over_time(figures, "fairness", "Fairness, against weighted DRF");
+    for (unsigned m = 0; m < G_N_ELEMENTS(measures); m++) {
+        g_autoptr(GPtrArray) list =
+            series_read(folder, "fairness.csv", NULL, measures[m].column, error);
+        if (list == NULL) return false;
+        Panel *panel = figure_panel(figure, measures[m].axis, NULL);
+        uint32_t pen = figure_pen(figure, measures[m].label, style_numbered(m));
+        if (list->len > 0) series_draw(list->pdata[0], panel, pen);
+    }
+    figure->panels.at[0]->y.high = 1.05;
+    figure_use_time(figure, "Time");
+    return true;
+}
+
+static bool add_waits(GPtrArray *figures, const char *folder, GError **error) {
+    if (!rows_exist(folder, "waits.csv")) return true;
+    Figure *figure = figure_add(figures, CHART_LINES, "waits", "Waiting times");
+    Curve *curve = panel_curve(waits_panel(figure), figure_pen(figure, "", style_numbered(0)));
+    if (!draw_waits(curve, (const char *const[]){folder, NULL}, error)) return false;
+    waits_choose_scale(figure);
+    return true;
+}
+
+static bool add_occurring(GPtrArray *figures, const char *folder, GError **error) {
+    for (size_t i = 0; i < OCCURRING_COUNT; i++) {
+        Figure *figure = add_over_time(figures, occurring[i].name, occurring[i].heading);
+        if (!occurring[i].draw(figure, folder, figure_pen(figure, "", style_numbered(0)), error))
+            return false;
+        figure_use_time(figure, "Time");
+        if (figure->panels.count == 0) g_ptr_array_remove(figures, figure);
+    }
+    return true;
+}
+
+bool plot_run(const PlotRequest *request, GError **error) {
+    g_autoptr(GPtrArray) figures = figures_new();
+    const char *folder = request->source;
+    return add_shares_and_tasks(figures, folder, error) &&
+           add_utilization(figures, folder, error) && add_allocation(figures, folder, error) &&
+           add_fairness(figures, folder, error) && add_waits(figures, folder, error) &&
+           add_occurring(figures, folder, error) && gnuplot_draw(figures, request, error);
+}

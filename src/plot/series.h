@@ -1,0 +1,38 @@
+/* Turns one run's CSV files into curves. The figures of a run and of a study share these. Times
+ * are left in seconds. */
+#pragma once
+
+#include "base/error.h"
+#include "plot/figure.h"
+
+/* One column over time, split by another: utilization by resource, say. */
+typedef struct {
+    char *key; /* Empty if nothing splits it. */
+    Curve curve;
+    double peak;
+} Series;
+
+/* A list of Series, in order of appearance. `key_column` may be NULL. */
+GPtrArray *series_read(const char *folder, const char *file, const char *key_column,
+                       const char *value_column, GError **error);
+void series_draw(const Series *series, Panel *panel, uint32_t pen);
+
+bool resource_in_megabytes(const char *resource);
+
+/* The figures that have a panel for each thing that occurs in a run, and may have none. */
+typedef struct {
+    const char *name, *heading;
+    bool (*draw)(Figure *figure, const char *folder, uint32_t pen, GError **error);
+} Occurring;
+enum { OCCURRING_COUNT = 2 };
+extern const Occurring occurring[OCCURRING_COUNT];
+
+/* A line for each of the frameworks that already have a pen, and for the largest of the rest while
+ * there are colours. All others share one line. */
+bool draw_shares(Figure *figure, Panel *panel, const char *folder, GError **error);
+
+/* The distribution of waits, in which each of the runs weighs the same. */
+bool draw_waits(Curve *curve, const char *const *folders, GError **error);
+/* A figure for such curves, and its last step, which chooses the scale of time. */
+Panel *waits_panel(Figure *figure);
+void waits_choose_scale(Figure *figure);

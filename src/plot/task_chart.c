@@ -1,0 +1,198 @@
+#include "plot/task_chart.h"
+
+#include "base/names.h"
+#include "plot/rows.h"
+
+#include <math.h>
+
+enum { MAX_BOXES = 1500, MAX_BANDS = 40, TIME_BINS = 200, MAX_ROWS = 100, MAX_ROW_LABELS = 20 };
+
+typedef struct {
+    uint32_t agent, framework, lane;
+    double start, finish;
+} Box;
+
+typedef struct {
+    char *order_key;
+    uint32_t id, lanes;
+    /* The mean number of tasks in a bin is the sum of these, up to and including its own. */
+    double changes[TIME_BINS + 2];
+} Band;
+
+typedef struct {
+    double end;
+    Names *agents, *frameworks;
+    GPtrArray *bands;  /* By agent until they are sorted by name. */
+    VECTOR(Box) boxes; /* One more than MAX_BOXES means too many. */
+} Tasks;
+
+static void band_free(gpointer band) {
+    g_free(((Band *)band)->order_key);
+    g_free(band);
+}
+
+static void tasks_clear(Tasks *tasks) {
+    names_free(tasks->agents);
+    names_free(tasks->frameworks);
+    g_ptr_array_unref(tasks->bands);
+    g_free(tasks->boxes.at);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tasks, tasks_clear)
+
+/* Pads numbers, so that node-2 comes before node-10 in any locale. */
+static char *order_key(const char *name) {
+    GString *key = g_string_new(NULL);
+    while (*name != '\0') {
+        size_t digits = strspn(name, G_CSET_DIGITS);
+        for (size_t i = digits; digits > 0 && i < 20; i++) g_string_append_c(key, '0');
+        g_string_append_len(key, name, (gssize)MAX(digits, 1));
+        name += MAX(digits, 1);
+    }
+    return g_string_free(key, false);
+}
+
+static void note_change(Band *band, double part_of_run, double change) {
+    double position = fmin(fmax(part_of_run, 0), 1) * TIME_BINS;
+    size_t bin = (size_t)position;
+    band->changes[bin] += change * (1 - (position - (double)bin));
+    band->changes[bin + 1] += change * (position - (double)bin);
+}
+
+static bool read_tasks(Tasks *tasks, const char *folder, GError **error) {
+    const char *const columns[] = {"agent", "framework", "starting_time", "finish_time", NULL};
+    g_autoptr(Rows) rows = rows_open(folder, "tasks.csv", columns, error);
+    if (rows == NULL) return false;
+    while (rows_next(rows)) {
+        Box box = {.agent = names_intern(tasks->agents, rows_text(rows, 0)),
+                   .start = fmax(rows_number(rows, 2), 0),
+                   .finish = fmin(rows_number(rows, 3), tasks->end)};
+        if (box.agent == tasks->bands->len) {
+            Band *band = g_new0(Band, 1);
+            band->id = box.agent;
+            band->order_key = order_key(rows_text(rows, 0));
+            g_ptr_array_add(tasks->bands, band);
+        }
+        note_change(tasks->bands->pdata[box.agent], box.start / tasks->end, 1);
+        note_change(tasks->bands->pdata[box.agent], box.finish / tasks->end, -1);
+        if (tasks->boxes.count > MAX_BOXES) continue;
+        box.framework = names_intern(tasks->frameworks, rows_text(rows, 1));
+        VECTOR_PUSH(tasks->boxes, box);
+    }
+    return rows_finish(rows, error);
+}
+
+static int by_name(gconstpointer a, gconstpointer b) {
+    return strcmp((*(Band *const *)a)->order_key, (*(Band *const *)b)->order_key);
+}
+
+static int by_start(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
+    const Box *left = a;
+    const Box *right = b;
+    if (left->start != right->start) return left->start < right->start ? -1 : 1;
+    return (left->framework > right->framework) - (left->framework < right->framework);
+}
+
+/* Puts each of a band's tasks in the first lane that is free when it starts. */
+static void assign_lanes(Tasks *tasks, Band *band) {
+    g_autofree double *free_from = g_new0(double, tasks->boxes.count);
+    for (uint32_t i = 0; i < tasks->boxes.count; i++) {
+        Box *box = &tasks->boxes.at[i];
+        if (box->agent != band->id) continue;
+        while (free_from[box->lane] > box->start) box->lane++;
+        free_from[box->lane] = box->finish;
+        band->lanes = MAX(band->lanes, box->lane + 1);
+    }
+}
+
+static uint32_t framework_pen(Figure *figure, const Figure *shares, const char *name) {
+    for (uint32_t p = 0; p < figure->pens.count; p++)
+        if (g_str_equal(figure->pens.at[p].label, name)) return p;
+    /* Its tasks all fell between two samples, or it is one of many. */
+    bool room = shares->pens.count < COLOUR_COUNT && figure->pens.count < COLOUR_COUNT;
+    return room ? figure_pen(figure, name, style_numbered(figure->pens.count))
+                : figure_pen(figure, "others", (Style){0, 1});
+}
+
+static void draw_boxes(Figure *figure, Panel *panel, Tasks *tasks, const Figure *shares) {
+    for (uint32_t p = 0; p < shares->pens.count; p++)
+        if (shares->pens.at[p].style.colour != 0)
+            figure_pen(figure, shares->pens.at[p].label, shares->pens.at[p].style);
+    g_qsort_with_data(tasks->boxes.at, (gint)tasks->boxes.count, sizeof(Box), by_start, NULL);
+    for (guint row = 0; row < tasks->bands->len; row++) {
+        Band *band = tasks->bands->pdata[row];
+        assign_lanes(tasks, band);
+        figure_tick(figure, names_text(tasks->agents, band->id), row);
+        double lane_height = 0.86 / band->lanes;
+        for (uint32_t i = 0; i < tasks->boxes.count; i++) {
+            const Box *box = &tasks->boxes.at[i];
+            if (box->agent != band->id) continue;
+            double top = row - 0.43 + box->lane * lane_height;
+            /* A sliver of white parts a task from the next one in its lane. */
+            double finish = box->finish - fmin(tasks->end / 700, (box->finish - box->start) / 4);
+            uint32_t pen =
+                framework_pen(figure, shares, names_text(tasks->frameworks, box->framework));
+            Curve *curve = panel_curve(panel, pen);
+            VECTOR_PUSH(curve->points, (Point){box->start, top, top + 0.06 * lane_height,
+                                               top + 0.94 * lane_height, box->start, finish});
+        }
+    }
+    panel->y.high = MAX(tasks->bands->len, 1) - 0.5;
+    figure->panel_height = fmax(290, 17.0 * tasks->bands->len);
+    figure->note = "A box is one task; its height says nothing of its size.";
+}
+
+static void draw_row(Curve *curve, const Tasks *tasks, guint first, guint end, double y) {
+    double running = 0;
+    for (size_t bin = 0; bin < TIME_BINS; bin++) {
+        for (guint b = first; b < end; b++)
+            running += ((const Band *)tasks->bands->pdata[b])->changes[bin];
+        double mean = round(1000 * fabs(running) / (end - first)) / 1000;
+        double time = ((double)bin + 0.5) * tasks->end / TIME_BINS;
+        VECTOR_PUSH(curve->points, (Point){time, y, mean, NAN, NAN, NAN});
+    }
+}
+
+static void draw_occupancy(Figure *figure, Panel *panel, const Tasks *tasks) {
+    guint agents = tasks->bands->len;
+    guint rows = MIN(agents, MAX_ROWS);
+    /* Viewers smooth an image, so a row is drawn several times over to keep its edges. */
+    guint copies = MAX_ROWS / rows;
+    Curve *curve = panel_curve(panel, figure_pen(figure, "", style_numbered(0)));
+    for (guint row = 0; row < rows; row++) {
+        guint first = (guint)((guint64)row * agents / rows);
+        guint end = (guint)((guint64)(row + 1) * agents / rows);
+        for (guint copy = 0; copy < copies; copy++)
+            draw_row(curve, tasks, first, end, row - 0.5 + (copy + 0.5) / copies);
+        const Band *band = tasks->bands->pdata[first];
+        if (row % ((rows + MAX_ROW_LABELS - 1) / MAX_ROW_LABELS) == 0)
+            figure_tick(figure, names_text(tasks->agents, band->id), row);
+    }
+    panel->y.high = rows - 0.5;
+    figure->panel_height = 360;
+    if (agents > rows)
+        figure->note = figure_text(figure, "The %u agents that ran a task, averaged into %u rows.",
+                                   agents, rows);
+}
+
+bool add_task_chart(GPtrArray *figures, const char *folder, double end, const Figure *shares,
+                    GError **error) {
+    g_auto(Tasks) tasks = {.end = end > 0 ? end : 1,
+                           .agents = names_new(),
+                           .frameworks = names_new(),
+                           .bands = g_ptr_array_new_with_free_func(band_free)};
+    if (!read_tasks(&tasks, folder, error)) return false;
+    g_ptr_array_sort(tasks.bands, by_name);
+
+    bool few = tasks.boxes.count <= MAX_BOXES && tasks.bands->len <= MAX_BANDS;
+    Figure *figure =
+        figure_add(figures, few ? CHART_TASKS : CHART_OCCUPANCY, "tasks", "Tasks on agents");
+    Panel *panel = figure_panel(figure, "Agent", NULL);
+    panel->y.low = -0.5;
+    figure->x = (Scale){.low = 0, .high = tasks.end};
+    if (few)
+        draw_boxes(figure, panel, &tasks, shares);
+    else
+        draw_occupancy(figure, panel, &tasks);
+    figure_use_time(figure, "Time");
+    return true;
+}
