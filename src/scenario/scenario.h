@@ -37,6 +37,7 @@ typedef struct {
     Time until;                    /* Or TIME_FOREVER. */
     Time measure_from, measure_to; /* Each may be TIME_UNSET. */
     Time sample_every;             /* Or TIME_UNSET. */
+    Place sample_every_place;
     Time stall_after;
     uint32_t max_attempts;
     double remote_slowdown; /* Multiplies the duration of a task that runs away from `prefer`. */

@@ -1,0 +1,30 @@
+/* Lengths of time, a list for each account, from which any group's exact percentiles can be had in
+ * bounded memory. */
+#pragma once
+
+#include "metrics/groups.h"
+#include "metrics/spill.h"
+
+typedef struct Durations Durations;
+
+/* Borrows `spill`, and moves the values there whenever `most_in_memory` of them are held. */
+Durations *durations_new(uint32_t accounts, uint32_t most_in_memory, Spill *spill);
+void durations_free(Durations *durations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Durations, durations_free)
+
+void durations_add(Durations *durations, AccountId account, Time duration);
+
+/* By nearest rank: the least value that `percent` in a hundred are at or below. `percent` is from 1
+ * to 100. TIME_UNSET if the group has none. */
+Time durations_percentile(Durations *durations, const Group *group, unsigned percent);
+
+typedef struct {
+    Time value;
+    double fraction; /* Exactly this share of the values is at or below it. */
+} CdfPoint;
+
+enum { MAX_CDF_POINTS = 320 };
+
+/* Ascending points of the distribution, denser in the tail, up to the largest value. Returns how
+ * many. */
+uint32_t durations_cdf(Durations *durations, const Group *group, CdfPoint points[MAX_CDF_POINTS]);

@@ -1,0 +1,166 @@
+#include "metrics/holdings.h"
+
+#include "metrics/tally.h"
+
+void holdings_init(Holdings *holdings, const Engine *engine, const Groups *groups,
+                   const Window *window) {
+    *holdings = (Holdings){.engine = engine,
+                           .groups = groups,
+                           .window = window,
+                           .by_group = g_new0(Holding, groups->all.count),
+                           .levels = g_new0(Level, (size_t)groups->all.count * engine->width),
+                           .cluster_marked = true};
+    for (FrameworkId id = 0; id < engine->scenario->frameworks.count; id++)
+        holdings->by_group[groups->of_framework[id]].is_framework = true;
+}
+
+void holdings_clear(Holdings *holdings) {
+    g_free(holdings->by_group);
+    g_free(holdings->levels);
+    g_free(holdings->marked.at);
+}
+
+static inline void mark(Holdings *holdings, GroupId group) {
+    if (holdings->by_group[group].marked) return;
+    holdings->by_group[group].marked = true;
+    VECTOR_PUSH(holdings->marked, group);
+}
+
+static inline void move_tasks(Holdings *holdings, const Stage *stage, Int128 running,
+                              Int128 waiting) {
+    const Group *account = &holdings->groups->all.at[stage->job->account];
+    for (uint32_t i = 0; i < account->within.count; i++) {
+        GroupId group = account->within.at[i];
+        holdings->by_group[group].running += (uint64_t)running;
+        holdings->by_group[group].waiting += (uint64_t)waiting;
+        mark(holdings, group);
+        Level *levels = holdings_levels(holdings, group);
+        BAG_FOREACH_SCALAR (entry, stage->spec->demand) {
+            Units units = units_of(holdings->engine->space, entry);
+            levels[entry->resource].used += units * (Units)running;
+            levels[entry->resource].pending += units * (Units)waiting;
+        }
+    }
+}
+
+/* `sign` is 1 or -1. */
+static inline void move_errors(Holdings *holdings, const Task *task, int sign) {
+    const Engine *engine = holdings->engine;
+    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand)
+        holdings->cluster[entry->resource].quantization +=
+            sign * amount_quantization(engine->space, entry->booked, entry->exact);
+    if (!task_has_own_grant(task)) return;
+    Int128 excess[MAX_RESOURCES];
+    task_excess(engine, task, excess);
+    for (uint32_t r = 0; r < engine->width; r++) {
+        holdings->cluster[r].granted_extra += (Units)(sign * excess[r]);
+        if (excess[r] > 0) holdings->cluster[r].waste += (Units)(sign * excess[r]);
+    }
+}
+
+void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count) {
+    move_tasks(holdings, stage, 0, count);
+}
+
+void holdings_task_started(Holdings *holdings, const Task *task) {
+    move_tasks(holdings, task->stage, 1, -1);
+    move_errors(holdings, task, 1);
+}
+
+void holdings_task_ended(Holdings *holdings, const Task *task) {
+    move_tasks(holdings, task->stage, -1, 0);
+    move_errors(holdings, task, -1);
+}
+
+void holdings_cluster_changed(Holdings *holdings) {
+    holdings->cluster_marked = true;
+}
+
+static void integrate_capacity(Holdings *holdings) {
+    const Engine *engine = holdings->engine;
+    double length = window_overlap(holdings->window, holdings->capacity_since, engine->now);
+    double unit = units_value(engine->space, 1);
+    for (uint32_t r = 0; r < engine->width; r++)
+        sum_add(&holdings->cluster[r].capacity_time, holdings->cluster[r].capacity * unit * length);
+    holdings->capacity_since = engine->now;
+}
+
+static void mark_holders(Holdings *holdings) {
+    for (GroupId group = 0; group < holdings->groups->all.count; group++)
+        if (holdings->by_group[group].running > 0) mark(holdings, group);
+}
+
+static void settle_capacity(Holdings *holdings) {
+    const Engine *engine = holdings->engine;
+    holdings->cluster_marked = false;
+    integrate_capacity(holdings);
+    bool changed = false;
+    for (uint32_t r = 0; r < engine->width; r++) {
+        ClusterLevel *level = &holdings->cluster[r];
+        double capacity = engine->space->arithmetic == ARITHMETIC_FLOAT
+                              ? (double)engine->exact_capacity[r]
+                              : engine->capacity[r];
+        changed |= capacity != level->capacity;
+        level->capacity = capacity;
+        level->peak_capacity = MAX(level->peak_capacity, capacity);
+    }
+    if (changed) mark_holders(holdings);
+}
+
+static void integrate_contention(Holdings *holdings) {
+    Contention *contention = &holdings->contention;
+    Time now = holdings->engine->now;
+    if (contention->holding > 0) {
+        double length = window_overlap(holdings->window, contention->since, now);
+        double shares = sum_value(contention->shares);
+        double index = shares * shares / (contention->count * sum_value(contention->squares));
+        sum_add(&contention->index_time, index * length);
+        contention->defined_time += length;
+    }
+    contention->since = now;
+}
+
+/* `sign` is 1 or -1. */
+static inline void contend(Contention *contention, double share, int sign) {
+    contention->count += (uint32_t)sign;
+    if (share == 0) return;
+    contention->holding += (uint32_t)sign;
+    sum_add(&contention->shares, sign * share);
+    sum_add(&contention->squares, sign * share * share);
+    if (contention->holding == 0) contention->shares = contention->squares = (Sum){0};
+}
+
+static void settle_group(Holdings *holdings, GroupId group) {
+    const Engine *engine = holdings->engine;
+    Holding *holding = &holdings->by_group[group];
+    const Level *levels = holdings_levels(holdings, group);
+    sum_add(&holding->share_time,
+            holding->share * window_overlap(holdings->window, holding->since, engine->now));
+    if (holding->contends) contend(&holdings->contention, holding->share, -1);
+    double share = 0;
+    for (uint32_t r = 0; r < engine->width; r++) {
+        double capacity = holdings->cluster[r].capacity;
+        double part = capacity > 0 ? units_double(levels[r].used) / capacity : 0;
+        share = MAX(share, part);
+    }
+    holding->share = share;
+    holding->since = engine->now;
+    holding->marked = false;
+    holding->contends = holding->is_framework && holding->waiting > 0;
+    if (holding->contends) contend(&holdings->contention, share, 1);
+}
+
+void holdings_settle(Holdings *holdings) {
+    if (holdings->cluster_marked) settle_capacity(holdings);
+    if (holdings->marked.count == 0) return;
+    integrate_contention(holdings);
+    for (uint32_t i = 0; i < holdings->marked.count; i++)
+        settle_group(holdings, holdings->marked.at[i]);
+    holdings->marked.count = 0;
+}
+
+void holdings_close(Holdings *holdings) {
+    holdings_cluster_changed(holdings);
+    mark_holders(holdings);
+    holdings_settle(holdings);
+}

@@ -1,0 +1,19 @@
+/* A nameless temporary file, for what would make memory follow the length of the run. The file is
+ * made on first use. A failure is remembered, and reads then give zeros. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *folder; /* Borrowed. */
+    int descriptor;
+    int failure; /* An errno, or 0. */
+    int64_t size;
+} Spill;
+
+#define SPILL_IN(path) ((Spill){.folder = (path), .descriptor = -1})
+void spill_clear(Spill *spill);
+
+int64_t spill_append(Spill *spill, const void *bytes, size_t size); /* Returns their offset. */
+void spill_read(Spill *spill, int64_t offset, void *bytes, size_t size);
+bool spill_check(const Spill *spill, GError **error);
