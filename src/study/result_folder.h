@@ -29,11 +29,14 @@ const char *result_folder_staging(const ResultFolder *folder); /* Absolute. Writ
 /* Stages a file that holds `text`. */
 bool result_folder_write(ResultFolder *folder, const char *name, const char *text, GError **error);
 
-/* Fails if one of the NULL-terminated `names` is a user's own file. Committing checks this too;
- * calling it first saves a long run. */
+/* Fails if a user's own file has the name of a staged one, or one of the NULL-terminated `names`.
+ * Committing checks this too; calling it first saves a long run. */
 bool result_folder_check_names(const ResultFolder *folder, const char *const *names,
                                GError **error);
 /* Whether committing could replace or remove the file at `path`. */
 bool result_folder_owns(const ResultFolder *folder, const char *path);
+
+/* Fails if the disk is as good as full: for telling why a program that wrote here has failed. */
+bool result_folder_check_room(ResultFolder *folder, GError **error);
 
 bool result_folder_commit(ResultFolder *folder, GError **error); /* Once. */

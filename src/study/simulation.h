@@ -1,7 +1,7 @@
 /* One run of a plan: the jobs, the engine, the policy and the model, wired together. */
 #pragma once
 
-#include "metrics/results.h"
+#include "study/expect.h"
 #include "study/plan.h"
 #include "study/result_folder.h"
 
@@ -30,6 +30,3 @@ typedef struct {
 /* A simulation runs once, through one of these two. The first measures nothing. */
 bool simulation_run(Simulation *simulation, GError **error);
 Results *simulation_record(Simulation *simulation, const RunOutput *output, GError **error);
-
-/* Fails with ERROR_CHECK, and a line for each, if any `expect` of the scenario does not hold. */
-bool expectations_check(const Scenario *scenario, const Results *results, GError **error);

@@ -1,0 +1,65 @@
+#include "study/directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Directory directory_open(Directory parent, const char *name) {
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+Directory directory_open_locked(const char *path) {
+    for (;;) {
+        Directory directory = directory_open(AT_FDCWD, path);
+        if (directory < 0) return directory;
+        bool locked = flock(directory, LOCK_EX) == 0;
+        if (!locked && errno != EINTR) return directory;
+        /* While we waited, the path may have come to name another. */
+        if (locked && is_same_file(directory, NULL, AT_FDCWD, path)) return directory;
+        directory_close(directory);
+    }
+}
+
+void directory_close(Directory directory) {
+    int saved = errno;
+    if (directory >= 0) close(directory);
+    errno = saved;
+}
+
+GStrv directory_list(Directory directory) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    Directory own = directory_open(directory, ".");
+    DIR *stream = own < 0 ? NULL : fdopendir(own);
+    if (stream == NULL) {
+        directory_close(own);
+        return g_strv_builder_end(names);
+    }
+    for (const struct dirent *entry; (entry = readdir(stream)) != NULL;)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            g_strv_builder_add(names, entry->d_name);
+    closedir(stream);
+    return g_strv_builder_end(names);
+}
+
+void directory_remove(Directory parent, const char *name) {
+    g_auto(Directory) directory = directory_open(parent, name);
+    if (directory < 0) return;
+    g_auto(GStrv) files = directory_list(directory);
+    for (char **file = files; *file != NULL; file++) unlinkat(directory, *file, 0);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static bool look_at(Directory directory, const char *name, struct stat *status) {
+    return fstatat(directory, name != NULL ? name : ".", status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool is_same_file(Directory a, const char *a_name, Directory b, const char *b_name) {
+    struct stat first;
+    struct stat second;
+    return look_at(a, a_name, &first) && look_at(b, b_name, &second) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}

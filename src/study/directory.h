@@ -1,0 +1,21 @@
+/* Open directories, which stay the same ones when they are renamed. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef int Directory; /* A file descriptor, or -1. Closing it drops its lock. */
+
+/* `name` is relative to `parent`, which may be AT_FDCWD. A symbolic link is not followed. */
+Directory directory_open(Directory parent, const char *name);
+/* Opens it once no other process has it locked, where the file system has locks. */
+Directory directory_open_locked(const char *path);
+void directory_close(Directory directory); /* Keeps errno. */
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Directory, directory_close, -1)
+
+GStrv directory_list(Directory directory); /* Empty if it cannot be read. */
+/* Removes a directory that holds only files. */
+void directory_remove(Directory parent, const char *name);
+
+/* Whether both exist and are one file. A NULL name stands for the directory itself. */
+bool is_same_file(Directory a, const char *a_name, Directory b, const char *b_name);

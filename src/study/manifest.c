@@ -1,0 +1,112 @@
+#include "study/manifest.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <yaml.h>
+
+enum { MANIFEST_FORMAT = 1, LARGEST_MANIFEST = 1 << 22 };
+
+bool is_result_name(const char *name) {
+    return name[0] != '\0' && name[0] != '.' && strchr(name, '/') == NULL;
+}
+
+GHashTable *name_set_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+typedef struct {
+    GHashTable *names;
+    char *key; /* The top-level key whose value is being read, or NULL. */
+    int depth;
+    bool ours;
+} Reading;
+
+static void read_scalar(Reading *reading, const char *text) {
+    if (reading->depth == 1 && reading->key == NULL) {
+        reading->key = g_strdup(text);
+    } else if (reading->depth == 1) {
+        reading->ours |= strcmp(reading->key, "program") == 0 && strcmp(text, "allocsim") == 0;
+        g_clear_pointer(&reading->key, g_free);
+    } else if (g_strcmp0(reading->key, "files") == 0 && is_result_name(text)) {
+        g_hash_table_add(reading->names, g_strdup(text));
+    }
+}
+
+/* Whether the text is well formed, and no deeper than a manifest. */
+static bool read_events(yaml_parser_t *parser, Reading *reading) {
+    for (yaml_event_t event; reading->depth <= 2 && yaml_parser_parse(parser, &event);) {
+        yaml_event_type_t type = event.type;
+        if (type == YAML_SCALAR_EVENT) read_scalar(reading, (const char *)event.data.scalar.value);
+        yaml_event_delete(&event);
+        if (type == YAML_STREAM_END_EVENT) return true;
+        if (type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) reading->depth++;
+        if ((type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT) &&
+            --reading->depth == 1)
+            g_clear_pointer(&reading->key, g_free);
+    }
+    return false;
+}
+
+static GMappedFile *map_plain_file(int folder, const char *name) {
+    int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) return NULL;
+    struct stat status;
+    bool plain = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+                 status.st_size <= LARGEST_MANIFEST;
+    GMappedFile *contents = plain ? g_mapped_file_new_from_fd(file, false, NULL) : NULL;
+    close(file);
+    return contents;
+}
+
+GHashTable *manifest_read(int folder, const char *name) {
+    g_autoptr(GMappedFile) contents = map_plain_file(folder, name);
+    yaml_parser_t parser;
+    if (contents == NULL || !yaml_parser_initialize(&parser)) return NULL;
+    yaml_parser_set_input_string(&parser,
+                                 (const unsigned char *)g_mapped_file_get_contents(contents),
+                                 g_mapped_file_get_length(contents));
+    g_autoptr(GHashTable) names = name_set_new();
+    Reading reading = {.names = names};
+    bool whole = read_events(&parser, &reading);
+    yaml_parser_delete(&parser);
+    g_free(reading.key);
+    g_hash_table_remove(names, MANIFEST_NAME);
+    return whole && reading.ours ? g_steal_pointer(&names) : NULL;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b) {
+    return strcmp(a, b);
+}
+
+static void append_name(GString *text, const char *name) {
+    if (strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-") == strlen(name) &&
+        g_ascii_isalpha(name[0])) {
+        g_string_append(text, name);
+        return;
+    }
+    g_string_append_c(text, '"');
+    for (; *name != '\0'; name++) {
+        if (g_ascii_iscntrl(*name) || *name == '"' || *name == '\\')
+            g_string_append_printf(text, "\\x%02x", *name);
+        else
+            g_string_append_c(text, *name);
+    }
+    g_string_append_c(text, '"');
+}
+
+char *manifest_text(GHashTable *names) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text,
+        "# The next run into this folder replaces the files listed here, and no others.\n"
+        "program: allocsim\nversion: " ALLOCSIM_VERSION "\nformat: %d\nfiles:\n",
+        MANIFEST_FORMAT);
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(names), compare_names);
+    for (const GList *at = sorted; at != NULL; at = at->next) {
+        append_name(g_string_append(text, "  - "), at->data);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, false);
+}
