@@ -36,3 +36,13 @@ void arena_clear(Arena *arena) {
     if (arena->blocks != NULL) g_ptr_array_unref(arena->blocks);
     *arena = (Arena){0};
 }
+
+void arena_reset(Arena *arena) {
+    if (arena->next == NULL || arena->blocks->len > 1) {
+        arena_clear(arena);
+        return;
+    }
+    size_t used = BLOCK_SIZE - arena->left;
+    arena->next = memset(arena->next - used, 0, used);
+    arena->left = BLOCK_SIZE;
+}

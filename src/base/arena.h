@@ -13,5 +13,7 @@ void *arena_take(Arena *arena, size_t size, size_t alignment); /* Zeroed. */
 #define ARENA_NEW(arena, Type, count)                                                              \
     ((Type *)arena_take((arena), sizeof(Type) * (count), _Alignof(Type)))
 const char *arena_text(Arena *arena, const char *text); /* A copy; NULL for NULL. */
+/* Takes everything back, but keeps the block in use: for memory that is filled again and again. */
+void arena_reset(Arena *arena);
 void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)

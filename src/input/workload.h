@@ -7,8 +7,8 @@
 typedef struct {
     Scenario *scenario; /* Borrowed. Its arena holds the jobs. */
     VECTOR(JobSpec *) jobs;
-    GHashTable *ids;
-    uint64_t last_number; /* The last running number that was used as an id. */
+    const char *last_id;
+    GHashTable *ids; /* NULL for as long as the ids ascend. */
 } Workload;
 
 Workload *workload_new(Scenario *scenario);
@@ -23,3 +23,18 @@ StageSpec stage_spec_default(void);
  * number that no other job has, once all are read. Errors carry `job->place`: a repeated id, a
  * cycle, a task that asks for nothing, too many tasks. */
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error);
+
+/* The running numbers that are still free. A copy counts on by itself. */
+typedef struct {
+    uint64_t last;
+    const uint64_t *taken; /* Ids that are numbers above `last`, ascending, then UINT64_MAX. */
+} JobNumbers;
+
+static inline uint64_t job_numbers_next(JobNumbers *numbers) {
+    while (++numbers->last == *numbers->taken) numbers->taken++;
+    return numbers->last;
+}
+
+/* Ends the adding, and numbers the jobs that have no id. `rest`, which may be NULL, gets the
+ * numbers that are left for generated jobs. */
+void workload_finish(Workload *workload, JobNumbers *rest);

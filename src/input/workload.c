@@ -1,0 +1,162 @@
+#include "input/workload.h"
+
+#include "input/limits.h"
+
+#include <string.h>
+
+Workload *workload_new(Scenario *scenario) {
+    Workload *workload = g_new0(Workload, 1);
+    workload->scenario = scenario;
+    return workload;
+}
+
+void workload_free(Workload *workload) {
+    if (workload == NULL) return;
+    g_clear_pointer(&workload->ids, g_hash_table_unref);
+    g_free(workload->jobs.at);
+    g_free(workload);
+}
+
+StageSpec stage_spec_default(void) {
+    return (StageSpec){.tasks = 1, .estimate = TIME_UNSET, .preemptible = true};
+}
+
+/* Shorter ids come first, so that 9 is before 10 and job-9 before job-10. */
+static bool id_ascends(const char *last, const char *next) {
+    size_t last_length = strlen(last);
+    size_t next_length = strlen(next);
+    return last_length != next_length ? last_length < next_length : strcmp(last, next) < 0;
+}
+
+static bool fail_repeated_id(const Workload *workload, const JobSpec *job, GError **error) {
+    JobSpec **first = workload->jobs.at;
+    while (g_strcmp0((*first)->id, job->id) != 0) first++;
+    return fail_at(error, job->place,
+                   "the job id '%s' is taken, by the job at %s:%u; give each job its own id",
+                   job->id, (*first)->place.file, (*first)->place.line);
+}
+
+/* Ascending ids: most traces number their jobs in order, and ids that only ever ascend cannot
+ * repeat. The table is built when the order first breaks. */
+static bool claim_id(Workload *workload, const JobSpec *job, GError **error) {
+    if (workload->ids == NULL) {
+        if (workload->last_id == NULL || id_ascends(workload->last_id, job->id)) {
+            workload->last_id = job->id;
+            return true;
+        }
+        workload->ids = g_hash_table_new(g_str_hash, g_str_equal);
+        for (uint32_t i = 0; i < workload->jobs.count; i++) {
+            const char *id = workload->jobs.at[i]->id;
+            if (id != NULL) g_hash_table_add(workload->ids, (char *)id);
+        }
+    }
+    return g_hash_table_add(workload->ids, (char *)job->id) ||
+           fail_repeated_id(workload, job, error);
+}
+
+static bool check_job(const Workload *workload, const JobSpec *job, GError **error) {
+    if (workload->jobs.count >= MAX_LISTED_JOBS)
+        return fail_at(error, job->place, "there are more than %d jobs; read a part with `limit`",
+                       MAX_LISTED_JOBS);
+    if (job->id != NULL && strlen(job->id) > MAX_NAME_BYTES)
+        return fail_at(error, job->place, "the job id is too long; the limit is %d bytes",
+                       MAX_NAME_BYTES);
+    if (job->stage_count == 0)
+        return fail_at(error, job->place, "the job has no stages; give it at least one");
+    uint64_t tasks = 0;
+    for (uint32_t i = 0; i < job->stage_count; i++) {
+        const StageSpec *stage = &job->stages[i];
+        if (stage->tasks == 0)
+            return fail_at(error, job->place, "the job has no tasks; give it at least one");
+        if (stage->demand == NULL)
+            return fail_at(error, job->place,
+                           "a task asks for nothing; give it some of a resource, such as cpus: 1");
+        tasks += stage->tasks;
+    }
+    if (tasks > MAX_JOB_TASKS)
+        return fail_at(error, job->place,
+                       "the job has %" G_GUINT64_FORMAT " tasks; the limit is %d", tasks,
+                       MAX_JOB_TASKS);
+    return true;
+}
+
+static StageSpec keep_stage(Scenario *scenario, StageSpec stage) {
+    Arena *arena = &scenario->arena;
+    stage.name = arena_text(arena, stage.name);
+    stage.demand = scenario_share_bag(scenario, stage.demand);
+    if (stage.after_count > 0) {
+        uint32_t *after = ARENA_NEW(arena, uint32_t, stage.after_count);
+        stage.after = memcpy(after, stage.after, sizeof(uint32_t) * stage.after_count);
+    } else {
+        stage.after = NULL;
+    }
+    if (stage.durations != NULL) {
+        Time *durations = ARENA_NEW(arena, Time, stage.tasks);
+        stage.durations = memcpy(durations, stage.durations, sizeof(Time) * stage.tasks);
+        stage.duration = 0;
+        for (uint32_t i = 0; i < stage.tasks; i++)
+            stage.duration = MAX(stage.duration, durations[i]);
+    }
+    if (stage.estimate == TIME_UNSET) stage.estimate = stage.duration;
+    return stage;
+}
+
+bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
+    if (!check_job(workload, job, error)) return false;
+    Scenario *scenario = workload->scenario;
+    JobSpec *kept = ARENA_NEW(&scenario->arena, JobSpec, 1);
+    *kept = *job;
+    kept->stages = ARENA_NEW(&scenario->arena, StageSpec, job->stage_count);
+    for (uint32_t i = 0; i < job->stage_count; i++) {
+        kept->stages[i] = keep_stage(scenario, job->stages[i]);
+        scenario_note_stage(scenario, &kept->stages[i], job->place);
+    }
+    kept->id = arena_text(&scenario->arena, job->id);
+    if (!job_spec_measure(kept, error)) return error_locate(error, job->place);
+    if (kept->id != NULL && !claim_id(workload, kept, error)) return false;
+    VECTOR_PUSH(workload->jobs, kept);
+    return true;
+}
+
+/* The running number that would be written as `id`, or 0. */
+static uint64_t id_as_number(const char *id) {
+    size_t digits = strspn(id, "0123456789");
+    if (id[digits] != '\0' || id[0] == '0' || digits > 18) return 0;
+    return g_ascii_strtoull(id, NULL, 10);
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static JobNumbers free_numbers(Workload *workload, uint32_t named) {
+    uint64_t *taken = ARENA_NEW(&workload->scenario->arena, uint64_t, named + 1);
+    size_t count = 0;
+    for (uint32_t i = 0; i < workload->jobs.count; i++) {
+        const char *id = workload->jobs.at[i]->id;
+        uint64_t number = id == NULL ? 0 : id_as_number(id);
+        if (number != 0) taken[count++] = number;
+    }
+    qsort(taken, count, sizeof *taken, compare_numbers);
+    taken[count] = UINT64_MAX;
+    return (JobNumbers){.taken = taken};
+}
+
+void workload_finish(Workload *workload, JobNumbers *rest) {
+    g_clear_pointer(&workload->ids, g_hash_table_unref);
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < workload->jobs.count; i++) named += workload->jobs.at[i]->id != NULL;
+    if (named == workload->jobs.count && rest == NULL) return;
+
+    JobNumbers numbers = free_numbers(workload, named);
+    for (uint32_t i = 0; i < workload->jobs.count; i++) {
+        JobSpec *job = workload->jobs.at[i];
+        if (job->id != NULL) continue;
+        char id[NUMBER_TEXT_SIZE];
+        integer_put(id, (int64_t)job_numbers_next(&numbers));
+        job->id = arena_text(&workload->scenario->arena, id);
+    }
+    if (rest != NULL) *rest = numbers;
+}
