@@ -1,5 +1,5 @@
 /* The limits on input. Each lies well above real use, and docs/limits.md lists them all. Those on
- * amounts, resource names, roles, times and lines stand beside the code that reads them. */
+ * amounts, resource names, roles and times stand beside their types. */
 #pragma once
 
 enum {
@@ -7,6 +7,7 @@ enum {
     MAX_TREE_NODES = 3000000,         /* Values in one job, or in a scenario apart from its jobs. */
     MAX_ALIAS_NODES = 5000000,        /* Values that the aliases of a file may stand for... */
     MAX_ALIAS_GROWTH = 100,           /* ...and so many more for each value that is written. */
+    MAX_LINE_BYTES = 1 << 20,         /* Of a line of a table. */
     MAX_VALUE_BYTES = 1 << 20,        /* Of one YAML scalar. */
     MAX_NAME_BYTES = 4096,            /* Of a job, a stage, an agent or a framework. */
     MAX_AGENTS = 1000000,             /* Those that join later included. */
