@@ -14,3 +14,6 @@ bool split_parse(Scenario *scenario, TracePairs pairs, Split *split, GError **er
  * that keep whole amounts of the named resources whole. The new demand and durations are the
  * scenario's. Call it before `workload_add_job`. The error has no place. */
 bool split_stage(const Split *split, Scenario *scenario, StageSpec *stage, GError **error);
+
+/* One of `parts` equal parts. A part of what is not 0 is not 0 either. */
+Amount split_amount(const ResourceSpace *space, Amount whole, uint32_t parts);

@@ -32,6 +32,6 @@ typedef struct {
 
 bool text_file_read_lines(TextFile *file, TextLines *lines, GError **error);
 
-/* The start of the text, at least 64 KB of it if there is that much, without using it up. It is
- * valid until the first read. NULL on an error. */
+/* The start of the text, some 64 KB or more if there is that much, without using it up. It may end
+ * within a line, and is valid until the first read. NULL on an error. */
 const char *text_file_peek(TextFile *file, GError **error);

@@ -50,8 +50,9 @@ typedef struct {
     const char *summary; /* One line, for `allocsim list`. */
     /* The options that it takes beyond `limit`, `strict` and `split`, joined by spaces. */
     const char *options;
-    /* Whether text that starts like this is surely of this format. May be NULL. */
-    bool (*recognizes)(const char *start);
+    /* Regular expressions, in any case, that its files' names and first lines match. Or NULL. */
+    const char *name_pattern, *content_pattern;
+    bool implies_cluster;
     /* Both are NULL for `yaml`, which the loader reads itself. `read_agents` is NULL for any
      * format that holds no cluster. */
     bool (*read_jobs)(Import *import, GError **error);
@@ -78,4 +79,6 @@ bool trace_read_jobs(const TraceFormat *format, const TraceOptions *options, Wor
 
 /* Whether a file of jobs also says what they ran on, as `swf` and `sls` do. A scenario without a
  * `cluster` gets its agents by `trace_read_agents` on that same file, with `limit` 0. */
-bool trace_format_implies_cluster(const TraceFormat *format);
+static inline bool trace_format_implies_cluster(const TraceFormat *format) {
+    return format->implies_cluster;
+}

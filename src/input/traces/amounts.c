@@ -1,0 +1,78 @@
+#include "input/traces/amounts.h"
+
+#include "resource/bag_text.h"
+
+#include <string.h>
+
+enum { MAX_KNOWN_SHAPES = 1 << 16 };
+
+void amounts_add_column(Amounts *amounts, AmountColumn column) {
+    if (!column_has_values(column.column)) return;
+    if (amounts->known == NULL) {
+        amounts->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        amounts->key = g_string_new(NULL);
+        amounts->last_key = g_string_new(NULL);
+    }
+    VECTOR_PUSH(amounts->columns, column);
+}
+
+void amounts_clear(Amounts *amounts) {
+    if (amounts->known == NULL) return;
+    g_hash_table_unref(amounts->known);
+    g_string_free(amounts->key, true);
+    g_string_free(amounts->last_key, true);
+    g_free(amounts->columns.at);
+}
+
+/* Exact, unless the product has more than 38 digits. */
+static Decimal multiply(Decimal a, Decimal b) {
+    Decimal product = {0};
+    for (; __builtin_mul_overflow(a.digits, b.digits, &product.digits); a.exponent++)
+        a.digits /= 10;
+    product.exponent = a.exponent + b.exponent;
+    return product;
+}
+
+static void add_cell(Sheet *sheet, const AmountColumn *amount, Bag **bag) {
+    const Column *column = amount->column;
+    ResourceSpace *space = sheet->import->scenario->space;
+    const char *text = sheet_text(sheet, column);
+    GError *error = NULL;
+    if (*text == '\0') return;
+    if (amount->resource == NULL) {
+        (void)bag_parse(space, text, bag, &error);
+    } else if (amount->factor.digits != 0) {
+        Decimal number = multiply(sheet_decimal(sheet, column), amount->factor);
+        (void)import_add_amount(sheet->import, bag, amount->resource, number, 1, &error);
+    } else {
+        if (*text != '[' && *text != '{') text = sheet_number_text(sheet, column);
+        (void)bag_parse_item(space, amount->resource, text, bag, &error);
+    }
+    if (error != NULL) sheet_blame(sheet, column, error);
+}
+
+static Bag *parse_row(Amounts *amounts, Sheet *sheet) {
+    g_autoptr(Bag) bag = NULL;
+    for (uint32_t i = 0; i < amounts->columns.count; i++)
+        add_cell(sheet, &amounts->columns.at[i], &bag);
+    return bag == NULL ? NULL : scenario_share_bag(sheet->import->scenario, bag);
+}
+
+Bag *amounts_read(Amounts *amounts, Sheet *sheet) {
+    if (amounts->known == NULL) return NULL;
+    GString *key = g_string_truncate(amounts->key, 0);
+    for (uint32_t i = 0; i < amounts->columns.count; i++) {
+        g_string_append(key, sheet_text(sheet, amounts->columns.at[i].column));
+        g_string_append_c(key, '\r'); /* No text of a file holds one. */
+    }
+    if (strcmp(key->str, amounts->last_key->str) == 0) return amounts->last;
+
+    amounts->key = amounts->last_key;
+    amounts->last_key = key;
+    amounts->last = g_hash_table_lookup(amounts->known, key->str);
+    if (amounts->last != NULL) return amounts->last;
+    amounts->last = parse_row(amounts, sheet);
+    if (g_hash_table_size(amounts->known) < MAX_KNOWN_SHAPES)
+        g_hash_table_insert(amounts->known, g_strdup(key->str), amounts->last);
+    return amounts->last;
+}

@@ -1,0 +1,26 @@
+/* The columns of a table that are amounts of resources, read together as a bag. Traces repeat a
+ * few shapes of task very often, so a row that reads like an earlier one gets that row's bag. */
+#pragma once
+
+#include "input/traces/cells.h"
+
+typedef struct {
+    const Column *column;
+    const char *resource; /* NULL: the cell is a whole bag, in Mesos's text form. */
+    Decimal factor;       /* If not 0, the cell is a bare number to be multiplied by it. */
+} AmountColumn;
+
+/* A zeroed Amounts has no columns. */
+typedef struct {
+    VECTOR(AmountColumn) columns;
+    GHashTable *known; /* From the cells' texts to their bag. */
+    GString *key, *last_key;
+    Bag *last;
+} Amounts;
+
+void amounts_add_column(Amounts *amounts, AmountColumn column);
+void amounts_clear(Amounts *amounts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Amounts, amounts_clear)
+
+/* The scenario's bag for the current row. Empty cells are 0, so it may be NULL. */
+Bag *amounts_read(Amounts *amounts, Sheet *sheet);

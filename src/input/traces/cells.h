@@ -1,0 +1,38 @@
+/* The values in the current row of a table. An empty cell stands for the column's default, if it
+ * has one. A bad value is an error in the table, at the cell, and reads as 0.
+ *
+ * What 1,234 or 01/02/2024 means is settled by the options `decimal` and `dates`, or else by the
+ * other rows of the file. Where those do not tell, it is an error. */
+#pragma once
+
+#include "input/traces/sheet.h"
+
+static inline const char *sheet_text(Sheet *sheet, const Column *column) {
+    const char *text =
+        column->index != NO_ID ? cell_text(&sheet->rows.cells.at[column->index]) : "";
+    return *text == '\0' && column->fallback != NULL ? column->fallback->value : text;
+}
+
+static inline bool sheet_has(Sheet *sheet, const Column *column) {
+    return *sheet_text(sheet, column) != '\0';
+}
+
+/* The text with a decimal point and no grouping of thousands, until the next call. */
+const char *sheet_number_text(Sheet *sheet, const Column *column);
+
+/* For these, an empty cell is an error. */
+int64_t sheet_integer(Sheet *sheet, const Column *column, int64_t least, int64_t most);
+Decimal sheet_decimal(Sheet *sheet, const Column *column);
+bool sheet_bool(Sheet *sheet, const Column *column);
+Time sheet_duration(Sheet *sheet, const Column *column); /* May be `forever`. */
+/* A time or a date, but the same of the two all through the file. */
+Time sheet_instant(Sheet *sheet, const Column *column);
+
+/* If the instants were dates, makes the submit times of the jobs that the import has added count
+ * from the earliest. */
+void sheet_rebase_dates(Sheet *sheet);
+
+/* Refuses a cell: "is not a size; expected ...". */
+void sheet_refuse(Sheet *sheet, const Column *column, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Takes over an error about a cell, adding its place and its column. */
+void sheet_blame(Sheet *sheet, const Column *column, GError *error);

@@ -1,0 +1,220 @@
+/* `csv`: a job per row, or an agent per row, under headers that are a scenario's own keys. */
+#include "input/limits.h"
+#include "input/traces/amounts.h"
+#include "input/traces/formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const job_keys[] = {"submit", "duration", "tasks",     "id",   "framework",
+                                       "role",   "estimate", "priority",  "gang", "preemptible",
+                                       "prefer", "require",  "resources", NULL};
+static const char *const agent_keys[] = {"name", "count", "rack", "attributes", "resources", NULL};
+static const char *const usual_resources[] = {"cpus", "mem", "disk", "gpus", "ports", NULL};
+
+static void add_names(Names *names, const char *const *texts) {
+    for (; *texts != NULL; texts++) (void)names_intern(names, *texts);
+}
+
+/* With a cluster to go by, an unknown key is more likely a slip than a new resource. */
+static void add_option_keys(Names *names, TracePairs pairs, bool takes_any) {
+    for (uint32_t i = 0; i < pairs.count; i++)
+        if (takes_any || g_strv_contains(usual_resources, pairs.at[i].key))
+            (void)names_intern(names, pairs.at[i].key);
+}
+
+/* Opens the table, and finds its amounts. `headers` gets `keys` and then the resources. */
+static void open_csv(Sheet *sheet, Import *import, const char *const *keys, Names *headers,
+                     Amounts *amounts) {
+    bool takes_any = import->workload == NULL || !import->has_cluster;
+    add_names(headers, keys);
+    uint32_t first_resource = names_count(headers);
+    const Names *resources = import->scenario->space->resources;
+    for (uint32_t i = 0; i < names_count(resources); i++)
+        (void)names_intern(headers, names_text(resources, i));
+    if (takes_any) add_names(headers, usual_resources);
+    add_option_keys(headers, import->options->columns, takes_any);
+    add_option_keys(headers, import->options->defaults, takes_any);
+
+    sheet_open(sheet, import, names_list(headers), NULL);
+    for (uint32_t i = first_resource; i < names_count(headers); i++) {
+        const char *resource = names_text(headers, i);
+        amounts_add_column(amounts,
+                           (AmountColumn){.column = sheet_column(sheet, resource, COLUMN_NUMBER),
+                                          .resource = resource});
+    }
+    amounts_add_column(amounts,
+                       (AmountColumn){.column = sheet_column(sheet, "resources", COLUMN_TEXT)});
+}
+
+static void finish_header(Sheet *sheet, const Amounts *amounts) {
+    sheet_check_keys(sheet);
+    sheet_warn_of_unread_columns(sheet);
+    if (amounts->columns.count == 0)
+        fail_at(sheet_error(sheet), sheet_row_place(sheet),
+                "no column is a resource%s; name one such as cpus, or map a header with "
+                "`columns: {cpus: HEADER}`",
+                sheet->import->workload != NULL && sheet->import->has_cluster ? " of the cluster"
+                                                                              : "");
+}
+
+/* The items of a cell such as "a b", "a;b" or "[a, b]". */
+static GStrv split_list(const char *text, const char *separators) {
+    GStrv items = g_strsplit_set(text, separators, -1);
+    size_t kept = 0;
+    for (char **item = items; *item != NULL; item++) {
+        if (*g_strstrip(*item) == '\0')
+            g_free(*item);
+        else
+            items[kept++] = *item;
+    }
+    items[kept] = NULL;
+    return items;
+}
+
+static int compare_attributes(const void *a, const void *b) {
+    const Attribute *left = a;
+    const Attribute *right = b;
+    if (left->name != right->name) return left->name < right->name ? -1 : 1;
+    return (left->value > right->value) - (left->value < right->value);
+}
+
+/* "ssd:true;zone:a", as Mesos writes attributes. */
+static Attributes read_attributes(Sheet *sheet, const Column *column) {
+    if (!sheet_has(sheet, column)) return (Attributes){0};
+    Scenario *scenario = sheet->import->scenario;
+    g_auto(GStrv) items = split_list(sheet_text(sheet, column), ";,{}");
+    uint32_t count = g_strv_length(items);
+    Attribute *attributes = ARENA_NEW(&scenario->arena, Attribute, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        char *value = strpbrk(items[i], ":=");
+        if (value == NULL || value == items[i]) {
+            sheet_refuse(sheet, column, "is not a list of attributes; write ssd:true;zone:a");
+            return (Attributes){0};
+        }
+        *value++ = '\0';
+        attributes[i].name = names_intern(scenario->words, g_strstrip(items[i]));
+        attributes[i].value = names_intern(scenario->words, g_strstrip(value));
+    }
+    qsort(attributes, count, sizeof *attributes, compare_attributes);
+    return (Attributes){attributes, count};
+}
+
+typedef struct {
+    const Column *id, *framework, *role, *submit, *tasks, *duration, *estimate, *priority, *gang,
+        *preemptible, *prefer, *require;
+} JobColumns;
+
+static const Constraints *read_constraints(Sheet *sheet, const JobColumns *columns) {
+    Import *import = sheet->import;
+    Constraints constraints = {.require = read_attributes(sheet, columns->require)};
+    if (sheet_has(sheet, columns->prefer)) {
+        g_auto(GStrv) names = split_list(sheet_text(sheet, columns->prefer), " ;,[]");
+        import_prefer(import, (const char *const *)names, sheet->rows.line, &constraints);
+    }
+    return import_constraints(import, constraints);
+}
+
+static StageSpec read_stage(Sheet *sheet, const JobColumns *columns, Amounts *amounts) {
+    StageSpec stage = stage_spec_default();
+    if (sheet_has(sheet, columns->tasks))
+        stage.tasks = (uint32_t)sheet_integer(sheet, columns->tasks, 1, MAX_JOB_TASKS);
+    stage.duration = sheet_duration(sheet, columns->duration);
+    stage.demand = amounts_read(amounts, sheet);
+    if (!bag_is_plain(stage.demand))
+        fail_at(sheet_error(sheet), sheet_row_place(sheet),
+                "a task cannot ask for reserved resources; leave out the role in brackets");
+    if (sheet_has(sheet, columns->estimate))
+        stage.estimate = sheet_duration(sheet, columns->estimate);
+    if (sheet_has(sheet, columns->priority))
+        stage.priority =
+            (int32_t)sheet_integer(sheet, columns->priority, -MAX_PRIORITY, MAX_PRIORITY);
+    if (sheet_has(sheet, columns->gang)) stage.gang = sheet_bool(sheet, columns->gang);
+    if (sheet_has(sheet, columns->preemptible))
+        stage.preemptible = sheet_bool(sheet, columns->preemptible);
+    stage.constraints = read_constraints(sheet, columns);
+    return stage;
+}
+
+static void read_job(Sheet *sheet, const JobColumns *columns, Amounts *amounts) {
+    JobSpec job = {.stage_count = 1, .place = sheet_row_place(sheet)};
+    if (sheet_has(sheet, columns->id)) job.id = sheet_text(sheet, columns->id);
+    if (column_has_values(columns->submit)) job.submit = sheet_instant(sheet, columns->submit);
+    StageSpec stage = read_stage(sheet, columns, amounts);
+    job.stages = &stage;
+    if (sheet_ok(sheet))
+        (void)import_add_job(sheet->import, &job, sheet_text(sheet, columns->framework),
+                             sheet_text(sheet, columns->role), &sheet->error);
+}
+
+static bool read_jobs(Import *import, GError **error) {
+    Sheet sheet;
+    g_autoptr(Names) headers = names_new();
+    g_auto(Amounts) amounts = {0};
+    open_csv(&sheet, import, job_keys, headers, &amounts);
+    JobColumns columns = {0};
+    columns.id = sheet_column(&sheet, "id", COLUMN_TEXT);
+    columns.framework = sheet_column(&sheet, "framework", COLUMN_TEXT);
+    columns.role = sheet_column(&sheet, "role", COLUMN_TEXT);
+    columns.submit = sheet_column(&sheet, "submit", COLUMN_NUMBER);
+    columns.tasks = sheet_column(&sheet, "tasks", COLUMN_NUMBER);
+    columns.duration = sheet_required_column(&sheet, "duration", COLUMN_NUMBER);
+    columns.estimate = sheet_column(&sheet, "estimate", COLUMN_NUMBER);
+    columns.priority = sheet_column(&sheet, "priority", COLUMN_NUMBER);
+    columns.gang = sheet_column(&sheet, "gang", COLUMN_TEXT);
+    columns.preemptible = sheet_column(&sheet, "preemptible", COLUMN_TEXT);
+    columns.prefer = sheet_column(&sheet, "prefer", COLUMN_TEXT);
+    columns.require = sheet_column(&sheet, "require", COLUMN_TEXT);
+    finish_header(&sheet, &amounts);
+    while (!import_is_full(import) && sheet_next(&sheet)) read_job(&sheet, &columns, &amounts);
+    sheet_rebase_dates(&sheet);
+    return sheet_close(&sheet, error);
+}
+
+typedef struct {
+    const Column *name, *count, *rack, *attributes;
+} AgentColumns;
+
+static void read_agent_row(Sheet *sheet, const AgentColumns *columns, Amounts *amounts) {
+    Import *import = sheet->import;
+    AgentSpec agent = {.place = sheet_row_place(sheet)};
+    agent.rack = import_rack(import, sheet_text(sheet, columns->rack));
+    agent.resources = amounts_read(amounts, sheet);
+    agent.attributes = read_attributes(sheet, columns->attributes);
+    bool is_named = sheet_has(sheet, columns->name);
+    bool is_counted = sheet_has(sheet, columns->count);
+    int64_t count = is_counted ? sheet_integer(sheet, columns->count, 0, MAX_AGENTS) : 1;
+    for (int64_t i = 0; i < count && sheet_ok(sheet) && !import_is_full(import); i++) {
+        const char *stem = is_named ? sheet_text(sheet, columns->name) : "agent";
+        uint32_t number = is_named ? (uint32_t)i : import->scenario->agents.count;
+        g_autofree char *name =
+            is_named && !is_counted ? g_strdup(stem) : g_strdup_printf("%s-%u", stem, number);
+        agent.name = name;
+        (void)import_add_agent(import, agent, &sheet->error);
+    }
+}
+
+static bool read_agents(Import *import, GError **error) {
+    Sheet sheet;
+    g_autoptr(Names) headers = names_new();
+    g_auto(Amounts) amounts = {0};
+    open_csv(&sheet, import, agent_keys, headers, &amounts);
+    AgentColumns columns = {0};
+    columns.name = sheet_column(&sheet, "name", COLUMN_TEXT);
+    columns.count = sheet_column(&sheet, "count", COLUMN_NUMBER);
+    columns.rack = sheet_column(&sheet, "rack", COLUMN_TEXT);
+    columns.attributes = sheet_column(&sheet, "attributes", COLUMN_TEXT);
+    finish_header(&sheet, &amounts);
+    while (!import_is_full(import) && sheet_next(&sheet))
+        read_agent_row(&sheet, &columns, &amounts);
+    return sheet_close(&sheet, error);
+}
+
+const TraceFormat csv_format = {
+    .name = "csv",
+    .summary = "A table with a job per row; as a cluster, an agent per row",
+    .options = "columns defaults fields dates decimal",
+    .name_pattern = "\\.[ct]sv$",
+    .read_jobs = read_jobs,
+    .read_agents = read_agents,
+};

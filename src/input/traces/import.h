@@ -1,0 +1,77 @@
+/* One reading of one foreign file: what the readers of all formats share. Jobs and agents go into
+ * the scenario through it, and whatever is skipped or repaired on the way is counted here. */
+#pragma once
+
+#include "input/traces/split.h"
+#include "input/traces/text_file.h"
+
+typedef enum { ROW_SKIPPED, ROW_REPAIRED, ROW_NOTED } RowFate;
+
+typedef struct {
+    RowFate fate;
+    const char *reason;
+    uint64_t count;
+    uint32_t first_line;
+} Tally;
+
+struct Import {
+    const TraceOptions *options;
+    const char *path; /* The scenario's copy, for places. */
+    TextFile *file;
+    Scenario *scenario;
+    Workload *workload; /* NULL while agents are read. */
+    WarningSink *warnings;
+    bool has_cluster; /* False for `convert`, which reads jobs on their own. */
+
+    Split split;
+    uint64_t added; /* Jobs or agents. */
+    VECTOR(Tally) tallies;
+    uint32_t last_repaired_line;
+    uint64_t rounded;
+    uint32_t first_rounded_line;
+};
+
+bool import_open(Import *import, const TraceOptions *options, Scenario *scenario,
+                 WarningSink *warnings, GError **error);
+void import_report(const Import *import); /* Warns of all that was counted. */
+void import_clear(Import *import);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
+
+static inline Place import_place(const Import *import, uint32_t line) {
+    return (Place){import->path, line, 1};
+}
+
+/* A `reason` is a string constant that says what is wrong with a row, and for a repair what was
+ * done about it. Both fail under `strict`. */
+bool import_skip(Import *import, uint32_t line, const char *reason, GError **error);
+bool import_repair(Import *import, uint32_t line, const char *reason, GError **error);
+/* For what is worth one warning, and is no fault of the row. */
+void import_note(Import *import, uint32_t line, const char *reason);
+
+/* Whether `limit` is reached. A reader adds nothing more from then on. */
+static inline bool import_is_full(const Import *import) {
+    return import->options->limit > 0 && import->added >= import->options->limit;
+}
+
+/* Sets the job's account, and may split its stages. An empty `framework` is "default", and an
+ * empty `role` is the framework's. */
+bool import_add_job(Import *import, JobSpec *job, const char *framework, const char *role,
+                    GError **error);
+bool import_add_agent(Import *import, AgentSpec agent, GError **error);
+
+RackId import_rack(Import *import, const char *name); /* An empty name is the default rack. */
+
+/* Adds number / parts of a scalar resource to `*bag`. The error has no place. */
+bool import_add_amount(Import *import, Bag **bag, const char *resource, Decimal number,
+                       uint32_t parts, GError **error);
+
+/* Reads `scale` for the NULL-terminated `resources`, into as many `amounts`. Those hold the
+ * defaults beforehand, in cpus or MB. */
+bool import_scale(Import *import, const char *const *resources, Decimal *amounts, GError **error);
+
+/* Fills in `prefer` from NULL-terminated names of agents and racks, and notes any that is neither.
+ * With no cluster, each name becomes an empty agent, so that it can be written out again. */
+void import_prefer(Import *import, const char *const *names, uint32_t line,
+                   Constraints *constraints);
+/* The scenario's copy, or NULL if they ask for nothing. */
+const Constraints *import_constraints(Import *import, Constraints constraints);

@@ -1,0 +1,200 @@
+#include "input/traces/json_objects.h"
+
+#include "input/limits.h"
+
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+enum { CHUNK = 64 << 10, MAX_MEMBERS = 1000 };
+
+typedef enum { AT_TOP, IN_TOP_ARRAY, IN_OBJECT, IN_ITEMS, IN_ITEM, IN_OTHER } Level;
+
+typedef struct {
+    JsonVisitor *visitor;
+    yajl_handle parser;
+    GError **error;
+
+    char chunk[CHUNK];
+    size_t length;
+    size_t counted; /* `place` is that of this offset in the chunk. */
+    Place place;
+
+    Level levels[MAX_NESTING + 1];
+    unsigned depth;
+    JsonObject object;
+    Arena texts;
+    const char *key;
+    Place key_place;
+    uint32_t values; /* In the object at hand. */
+} JsonReader;
+
+const JsonMember *json_member(const JsonObject *object, const char *key) {
+    for (uint32_t i = 0; i < object->members.count; i++)
+        if (strcmp(object->members.at[i].key, key) == 0) return &object->members.at[i];
+    return NULL;
+}
+
+static Place place_at(JsonReader *reader, size_t offset) {
+    for (; reader->counted < MIN(offset, reader->length); reader->counted++) {
+        bool ends_line = reader->chunk[reader->counted] == '\n';
+        reader->place.line += ends_line;
+        reader->place.column = ends_line ? 1 : reader->place.column + 1;
+    }
+    return reader->place;
+}
+
+/* Where the token that yajl has just read starts, if it is `length` bytes long. */
+static Place token_place(JsonReader *reader, size_t length) {
+    size_t end = yajl_get_bytes_consumed(reader->parser);
+    return place_at(reader, end - MIN(end, length));
+}
+
+static void clear_object(JsonReader *reader) {
+    JsonObject *object = &reader->object;
+    for (uint32_t i = 0; i < object->items.count; i++) g_free(object->items.at[i].members.at);
+    object->items.count = object->members.count = 0;
+    arena_clear(&reader->texts);
+    reader->texts = (Arena){0};
+    reader->values = 0;
+}
+
+/* NULL if it is too long, or is no text. */
+static const char *keep_text(JsonReader *reader, const char *text, size_t length) {
+    if (length > MAX_VALUE_BYTES || !g_utf8_validate_len(text, length, NULL)) {
+        fail_at(reader->error, token_place(reader, 1),
+                "the text that ends here is too long, or holds a NUL or half a character; shorten "
+                "or correct it");
+        return NULL;
+    }
+    return memcpy(ARENA_NEW(&reader->texts, char, length + 1), text, length);
+}
+
+static bool add_member(JsonReader *reader, const char *text) {
+    Level level = reader->levels[reader->depth];
+    if (level == IN_OTHER) return true;
+    if (level != IN_OBJECT && level != IN_ITEM)
+        return fail_at(reader->error, token_place(reader, 1),
+                       "this is not an object; expected {...}");
+    JsonObject *object = &reader->object;
+    if (level == IN_ITEM) object = &object->items.at[object->items.count - 1];
+    if (json_member(object, reader->key) != NULL)
+        return fail_at(reader->error, reader->key_place, "the key \"%s\" is repeated; keep one",
+                       reader->key);
+    if (object->members.count == MAX_MEMBERS)
+        return fail_at(reader->error, reader->key_place,
+                       "too many keys in one object; the limit is %d", MAX_MEMBERS);
+    VECTOR_PUSH(object->members, (JsonMember){reader->key, text, reader->key_place});
+    return true;
+}
+
+static int on_number(void *context, const char *text, size_t length) {
+    JsonReader *reader = context;
+    if (reader->levels[reader->depth] == IN_OTHER) return true;
+    const char *kept = keep_text(reader, text, length);
+    return kept != NULL && add_member(reader, kept);
+}
+
+static int on_string(void *context, const unsigned char *text, size_t length) {
+    return on_number(context, (const char *)text, length);
+}
+
+static int on_boolean(void *context, int value) {
+    return add_member(context, value ? "true" : "false");
+}
+
+static bool count_value(JsonReader *reader) {
+    return ++reader->values <= MAX_TREE_NODES ||
+           fail_at(reader->error, reader->object.place,
+                   "the object is too large; the limit is %d values", MAX_TREE_NODES);
+}
+
+static int on_key(void *context, const unsigned char *text, size_t length) {
+    JsonReader *reader = context;
+    if (reader->levels[reader->depth] == IN_OTHER) return true;
+    reader->key_place = token_place(reader, length + 2);
+    reader->key = keep_text(reader, (const char *)text, length);
+    return reader->key != NULL && count_value(reader);
+}
+
+static bool enter(JsonReader *reader, Level level) {
+    if (reader->depth == MAX_NESTING)
+        return fail_at(reader->error, token_place(reader, 1),
+                       "nested too deeply; the limit is %d levels", MAX_NESTING);
+    reader->levels[++reader->depth] = level;
+    return true;
+}
+
+static int on_object(void *context) {
+    JsonReader *reader = context;
+    Level level = reader->levels[reader->depth];
+    if (level == AT_TOP || level == IN_TOP_ARRAY) {
+        reader->object.place = token_place(reader, 1);
+        return enter(reader, IN_OBJECT);
+    }
+    if (level != IN_ITEMS) return add_member(reader, NULL) && enter(reader, IN_OTHER);
+    VECTOR_PUSH(reader->object.items, (JsonObject){.place = token_place(reader, 1)});
+    return count_value(reader) && enter(reader, IN_ITEM);
+}
+
+static int on_array(void *context) {
+    JsonReader *reader = context;
+    Level level = reader->levels[reader->depth];
+    if (level == AT_TOP) return enter(reader, IN_TOP_ARRAY);
+    bool holds_items =
+        level == IN_OBJECT && g_strv_contains(reader->visitor->item_keys, reader->key);
+    return add_member(reader, NULL) && enter(reader, holds_items ? IN_ITEMS : IN_OTHER);
+}
+
+static int on_end(void *context) {
+    JsonReader *reader = context;
+    if (reader->levels[reader->depth--] != IN_OBJECT) return true;
+    bool ok = reader->visitor->visit(reader->visitor, &reader->object, reader->error);
+    clear_object(reader);
+    return ok;
+}
+
+static bool check_status(JsonReader *reader, yajl_status status) {
+    if (status != yajl_status_error) return status == yajl_status_ok;
+    unsigned char *message = yajl_get_error(reader->parser, false, NULL, 0);
+    fail_at(reader->error, token_place(reader, 1),
+            "this is not JSON (%s); check the commas, quotes and brackets",
+            g_strstrip((char *)message));
+    yajl_free_error(reader->parser, message);
+    return false;
+}
+
+static bool parse(JsonReader *reader, TextFile *file) {
+    for (;;) {
+        if (!text_file_read(file, reader->chunk, CHUNK, &reader->length, reader->error))
+            return false;
+        reader->counted = 0;
+        if (reader->length == 0) return check_status(reader, yajl_complete_parse(reader->parser));
+        const unsigned char *bytes = (const unsigned char *)reader->chunk;
+        if (!check_status(reader, yajl_parse(reader->parser, bytes, reader->length))) return false;
+        (void)place_at(reader, reader->length);
+    }
+}
+
+bool json_read_objects(Import *import, JsonVisitor *visitor, GError **error) {
+    static const yajl_callbacks callbacks = {.yajl_boolean = on_boolean,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_object,
+                                             .yajl_map_key = on_key,
+                                             .yajl_end_map = on_end,
+                                             .yajl_start_array = on_array,
+                                             .yajl_end_array = on_end};
+    g_autofree JsonReader *reader = g_new0(JsonReader, 1);
+    reader->visitor = visitor;
+    reader->error = error;
+    reader->place = import_place(import, 1);
+    reader->parser = yajl_alloc(&callbacks, NULL, reader);
+    (void)yajl_config(reader->parser, yajl_allow_multiple_values, 1);
+    (void)yajl_config(reader->parser, yajl_allow_comments, 1);
+    bool ok = parse(reader, import->file);
+    yajl_free(reader->parser);
+    clear_object(reader);
+    g_free(reader->object.members.at);
+    g_free(reader->object.items.at);
+    return ok;
+}

@@ -1,0 +1,78 @@
+/* A delimited file as a table with named columns, however it was saved: with commas, semicolons,
+ * tabs or bars, under a title, with headers in any case. It applies the options `columns`,
+ * `defaults` and `fields`. cells.h reads values out of it. */
+#pragma once
+
+#include "input/traces/import.h"
+#include "input/traces/row_reader.h"
+
+typedef enum { COLUMN_TEXT, COLUMN_NUMBER } ColumnKind;
+
+typedef struct {
+    const char *key;
+    ColumnKind kind;
+    uint32_t index;            /* NO_ID if the file has no such column. */
+    bool is_mapped;            /* `columns` names its header. */
+    const TracePair *fallback; /* From `defaults`, or NULL. */
+} Column;
+
+typedef enum { DATES_UNDECIDED, DATES_DAY_FIRST, DATES_MONTH_FIRST } DateOrder;
+
+typedef struct {
+    Import *import;
+    RowReader rows;
+    GPtrArray *headers;  /* As written. */
+    uint32_t first_line; /* No row of data lies above it. */
+    bool has_header;
+    uint32_t header_cells; /* With any empty ones at its end, which are no columns. */
+    bool allows_wide_rows; /* The format repairs a row with too many cells itself. */
+    GPtrArray *columns;    /* Those that were asked for. */
+    GError *error;         /* The first thing that went wrong. */
+    uint32_t totals_line;  /* The last row, if that looks like a sum of the others. */
+
+    /* What cells.c has found out about the file. */
+    char mark_if_point, mark_if_comma; /* The decimal mark in 1.234 and in 1,234; 0 if undecided. */
+    DateOrder date_order;
+    bool has_dates, has_times;
+    GString *respelled;
+} Sheet;
+
+/* Finds the header: the row that has the most of the NULL-terminated `headers`, and of those that
+ * `columns` names. A file without one has the columns of `fields`, or else of `usual_fields`, which
+ * are joined by commas and may be NULL.
+ *
+ * From here on an error is kept in the table, and ends its rows: a reader need not test each call,
+ * and asks `sheet_close` at the end. */
+void sheet_open(Sheet *sheet, Import *import, const char *const *headers, const char *usual_fields);
+bool sheet_close(Sheet *sheet, GError **error);
+
+static inline bool sheet_ok(const Sheet *sheet) {
+    return sheet->error == NULL;
+}
+
+/* Where a call is to put its error: NULL if there is one already. */
+static inline GError **sheet_error(Sheet *sheet) {
+    return sheet_ok(sheet) ? &sheet->error : NULL;
+}
+
+/* Ask for every column before the first row. The column is the table's, and is never NULL. */
+const Column *sheet_column(Sheet *sheet, const char *key, ColumnKind kind);
+const Column *sheet_required_column(Sheet *sheet, const char *key, ColumnKind kind);
+/* Refuses keys of `columns` and `defaults` that were not asked for. */
+void sheet_check_keys(Sheet *sheet);
+void sheet_warn_of_unread_columns(Sheet *sheet);
+
+static inline bool column_has_values(const Column *column) {
+    return column->index != NO_ID || column->fallback != NULL;
+}
+
+/* Moves to the next row, which has a cell for every column. */
+bool sheet_next(Sheet *sheet);
+
+static inline Place sheet_row_place(const Sheet *sheet) {
+    return import_place(sheet->import, sheet->rows.line);
+}
+
+/* These count the current row; see import.h. */
+void sheet_skip(Sheet *sheet, const char *reason);
+void sheet_repair(Sheet *sheet, const char *reason);

@@ -1,0 +1,329 @@
+/* `sls`: the traces and the nodes files of Hadoop's Scheduler Load Simulator. */
+#include "input/limits.h"
+#include "input/traces/formats.h"
+#include "input/traces/json_objects.h"
+#include "resource/bag_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MILLISECOND (TIME_SECOND / 1000)
+#define MAX_MILLISECONDS (TIME_LIMIT / MILLISECOND)
+
+enum { MAX_COPIES = 1000000, MAX_DEPENDENCIES = 50000000 };
+
+static const char *const item_keys[] = {"job.tasks", "nodes", NULL};
+
+/* The first error stays in `error`, and what could not be read is its default. */
+typedef struct {
+    JsonVisitor visitor;
+    Import *import;
+    GError *error;
+} Sls;
+
+static GError **next_error(Sls *sls) {
+    return sls->error == NULL ? &sls->error : NULL;
+}
+
+static const char *read_text(Sls *sls, const JsonObject *object, const char *key,
+                             const char *fallback) {
+    const JsonMember *member = json_member(object, key);
+    if (member != NULL && member->text == NULL)
+        fail_at(next_error(sls), member->place, "\"%s\" is a list or an object; expected one value",
+                key);
+    return member != NULL && member->text != NULL ? member->text : fallback;
+}
+
+static int64_t read_integer(Sls *sls, const JsonObject *object, const char *key, int64_t fallback,
+                            int64_t least, int64_t most) {
+    const char *text = read_text(sls, object, key, NULL);
+    int64_t value = fallback;
+    if (text == NULL || (integer_parse(text, &value) && value >= least && value <= most))
+        return value;
+    fail_at(next_error(sls), json_member(object, key)->place,
+            "\"%s\" cannot be '%s'; expected a whole number from %" PRId64 " to %" PRId64, key,
+            text, least, most);
+    return fallback;
+}
+
+static Time read_time(Sls *sls, const JsonObject *object, const char *key) {
+    int64_t milliseconds = read_integer(sls, object, key, -1, 0, MAX_MILLISECONDS);
+    return milliseconds < 0 ? TIME_UNSET : milliseconds * MILLISECOND;
+}
+
+static uint32_t read_copies(Sls *sls, const JsonObject *object, const char *key, int64_t most) {
+    int64_t count = read_integer(sls, object, key, 1, INT32_MIN, most);
+    return (uint32_t)MAX(count, 1);
+}
+
+/* Our name for the resource that a key gives, or NULL if it gives none. */
+static const char *resource_of(const char *key, const char *prefix) {
+    static const char *const others[] = {
+        "node",     "labels", "host",           "duration.ms",   "start.ms",      "end.ms",
+        "priority", "type",   "execution.type", "allocation.id", "request.delay", NULL};
+    if (!g_str_has_prefix(key, prefix)) return NULL;
+    key += strlen(prefix);
+    if (g_strv_contains(others, key)) return NULL;
+    if (strcmp(key, "memory-mb") == 0) return "mem";
+    if (strcmp(key, "vcores") == 0) return "cpus";
+    return strcmp(key, "yarn.io/gpu") == 0 ? "gpus" : key;
+}
+
+static void add_resource(Sls *sls, Bag **bag, const char *resource, const char *text, Place place) {
+    if (sls->error == NULL &&
+        !bag_parse_item(sls->import->scenario->space, resource, text, bag, &sls->error))
+        error_locate(&sls->error, place);
+}
+
+/* What the object's keys give; for the rest, `defaults`; and failing that, `cpus` and `mem`. */
+static Bag *read_resources(Sls *sls, const JsonObject *object, const char *prefix, const char *cpus,
+                           const char *mem) {
+    TracePairs defaults = sls->import->options->defaults;
+    g_autoptr(Bag) bag = NULL;
+    g_autofree const char **given =
+        g_new0(const char *, object->members.count + defaults.count + 1);
+    size_t count = 0;
+    for (uint32_t i = 0; i < object->members.count; i++) {
+        const JsonMember *member = &object->members.at[i];
+        const char *resource = resource_of(member->key, prefix);
+        if (resource == NULL) continue;
+        double number = 0;
+        bool is_usual = strcmp(resource, "cpus") == 0 || strcmp(resource, "mem") == 0;
+        if (!is_usual && (member->text == NULL || !number_parse(member->text, &number))) continue;
+        add_resource(sls, &bag, resource, read_text(sls, object, member->key, ""), member->place);
+        given[count++] = resource;
+    }
+    for (uint32_t i = 0; i < defaults.count; i++) {
+        if (g_strv_contains(given, defaults.at[i].key)) continue;
+        add_resource(sls, &bag, defaults.at[i].key, defaults.at[i].value, defaults.at[i].place);
+        given[count++] = defaults.at[i].key;
+    }
+    if (!g_strv_contains(given, "cpus")) add_resource(sls, &bag, "cpus", cpus, object->place);
+    if (!g_strv_contains(given, "mem")) add_resource(sls, &bag, "mem", mem, object->place);
+    if (!bag_is_plain(bag))
+        fail_at(next_error(sls), object->place, "a resource names a role; leave out the brackets");
+    return bag == NULL ? NULL : scenario_share_bag(sls->import->scenario, bag);
+}
+
+/* The last part of "/rack/host". */
+static const char *host_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+static Time read_duration(Sls *sls, const JsonObject *task) {
+    Time duration = read_time(sls, task, "container.duration.ms");
+    if (duration == TIME_UNSET) duration = read_time(sls, task, "duration.ms");
+    if (duration != TIME_UNSET) return duration;
+    Time start = read_time(sls, task, "container.start.ms");
+    Time end = read_time(sls, task, "container.end.ms");
+    return start == TIME_UNSET || end == TIME_UNSET ? 0 : end - start;
+}
+
+static StageSpec read_task(Sls *sls, const JsonObject *task, const char *master) {
+    Import *import = sls->import;
+    StageSpec stage = stage_spec_default();
+    stage.tasks = read_copies(sls, task, "count", MAX_JOB_TASKS);
+    stage.duration = read_duration(sls, task);
+    stage.demand = read_resources(sls, task, "container.", "1", "1024");
+    const char *host = host_name(read_text(sls, task, "container.host", ""));
+    if (*host != '\0') {
+        Constraints constraints = {0};
+        import_prefer(import, (const char *const[]){host, NULL}, task->place.line, &constraints);
+        stage.constraints = import_constraints(import, constraints);
+    }
+    Time delay = read_time(sls, task, "container.request.delay");
+    if (delay > 0 && strcmp(master, "dag") == 0)
+        stage.delay = delay;
+    else if (delay > 0)
+        import_note(
+            import, task->place.line,
+            "container.request.delay is ignored, as in Hadoop, since am.type is not \"dag\"");
+    if (strcmp(master, "mapreduce") != 0 &&
+        strcmp(read_text(sls, task, "container.priority", "20"), "20") != 0)
+        import_note(import, task->place.line,
+                    "container.priority is ignored, and tasks are asked for in file order");
+    if (g_ascii_strcasecmp(read_text(sls, task, "container.execution.type", "GUARANTEED"),
+                           "GUARANTEED") != 0)
+        import_note(import, task->place.line,
+                    "an opportunistic container is run as a guaranteed one");
+    return stage;
+}
+
+static bool is_reduce(Sls *sls, const JsonObject *task) {
+    return strcmp(read_text(sls, task, "container.type", "map"), "reduce") == 0;
+}
+
+/* The MapReduce master asks for its reduces once every map has finished. `maps` gets the latter. */
+static void order_stages(Sls *sls, const JsonObject *job, StageSpec *stages, uint32_t *maps) {
+    uint32_t map_count = 0;
+    for (uint32_t i = 0; i < job->items.count; i++)
+        if (!is_reduce(sls, &job->items.at[i])) maps[map_count++] = i;
+    if ((uint64_t)map_count * (job->items.count - map_count) > MAX_DEPENDENCIES)
+        fail_at(next_error(sls), job->place,
+                "the job lists too many maps times reduces; the limit is %d, and \"count\" makes "
+                "one entry of equal tasks",
+                MAX_DEPENDENCIES);
+    for (uint32_t i = 0; i < job->items.count; i++) {
+        if (!is_reduce(sls, &job->items.at[i])) continue;
+        stages[i].after = maps;
+        stages[i].after_count = map_count;
+    }
+}
+
+/* Returns why Hadoop would skip the job, or NULL. */
+static const char *read_job(Sls *sls, const JsonObject *object) {
+    Import *import = sls->import;
+    uint32_t count = object->items.count;
+    JobSpec job = {.submit = read_time(sls, object, "job.start.ms"),
+                   .stage_count = count,
+                   .place = object->place};
+    const char *queue = read_text(sls, object, "job.queue.name", "");
+    if (job.submit == TIME_UNSET) return "the job has no job.start.ms";
+    if (*queue == '\0') return "the job has no job.queue.name";
+    if (count == 0) return "the job has no job.tasks";
+
+    const char *master = read_text(sls, object, "am.type", "mapreduce");
+    if (json_member(object, "am.memory-mb") != NULL || json_member(object, "am.vcores") != NULL)
+        import_note(
+            import, job.place.line,
+            "a master's size is ignored; `requests.application_master` sets one for all jobs");
+    g_autofree StageSpec *stages = g_new(StageSpec, count);
+    g_autofree uint32_t *maps = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        stages[i] = read_task(sls, &object->items.at[i], master);
+        if (stages[i].duration <= 0) return "a task of the job has no duration above 0";
+    }
+    if (strcmp(master, "mapreduce") == 0) order_stages(sls, object, stages, maps);
+    job.stages = stages;
+
+    g_autofree char *role = g_strdelimit(
+        g_strdup(g_str_has_prefix(queue, "root.") ? queue + strlen("root.") : queue), ".", '/');
+    const char *user = read_text(sls, object, "job.user", "default");
+    uint32_t copies = read_copies(sls, object, "job.count", MAX(MAX_COPIES / count, 1U));
+    if (copies == 1) job.id = read_text(sls, object, "job.id", NULL);
+    for (uint32_t i = 0; i < copies && sls->error == NULL && !import_is_full(import); i++)
+        (void)import_add_job(import, &job, user, role, &sls->error);
+    return NULL;
+}
+
+static bool is_job(const JsonObject *object) {
+    for (uint32_t i = 0; i < object->members.count; i++)
+        if (g_str_has_prefix(object->members.at[i].key, "job.")) return true;
+    return false;
+}
+
+static bool hand_over_error(Sls *sls, GError **error) {
+    if (sls->error == NULL) return true;
+    g_propagate_error(error, g_steal_pointer(&sls->error));
+    return false;
+}
+
+static bool fail_unfamiliar(const JsonObject *object, const char *expected, GError **error) {
+    return fail_at(error, object->place, "this object is not one of SLS's; expected %s", expected);
+}
+
+static bool visit_for_jobs(JsonVisitor *visitor, const JsonObject *object, GError **error) {
+    Sls *sls = (Sls *)visitor;
+    if (import_is_full(sls->import) || json_member(object, "num.nodes") != NULL) return true;
+    if (!is_job(object))
+        return fail_unfamiliar(
+            object, "a job with \"job.start.ms\", \"job.queue.name\" and \"job.tasks\"", error);
+    const char *fault = read_job(sls, object);
+    return hand_over_error(sls, error) &&
+           (fault == NULL || import_skip(sls->import, object->place.line, fault, error));
+}
+
+/* "a, b(exclusive=false)" becomes the attributes a: true and b: true. */
+static Attributes read_labels(Sls *sls, const JsonObject *node) {
+    Scenario *scenario = sls->import->scenario;
+    g_auto(GStrv) labels = g_strsplit(read_text(sls, node, "labels", ""), ",", MAX_RESOURCES);
+    if (labels[0] == NULL) return (Attributes){0};
+    Attribute *attributes = ARENA_NEW(&scenario->arena, Attribute, g_strv_length(labels));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    uint32_t count = 0;
+    for (char **label = labels; *label != NULL; label++) {
+        (*label)[strcspn(*label, "(")] = '\0';
+        if (*g_strstrip(*label) == '\0' || g_hash_table_contains(seen, *label)) continue;
+        g_hash_table_add(seen, *label);
+        attributes[count].name = names_intern(scenario->words, *label);
+        attributes[count++].value = names_intern(scenario->words, "true");
+    }
+    return (Attributes){attributes, count};
+}
+
+static void add_node(Sls *sls, const JsonObject *node, const char *name, const char *rack) {
+    if (import_is_full(sls->import)) return;
+    AgentSpec agent = {.name = name,
+                       .rack = import_rack(sls->import, rack + (*rack == '/')),
+                       .place = node->place};
+    agent.resources = read_resources(sls, node, "", "10", "10240");
+    agent.attributes = read_labels(sls, node);
+    if (sls->error == NULL) (void)import_add_agent(sls->import, agent, &sls->error);
+}
+
+/* A host that a trace mentions, as "/rack/host", has the default size. */
+static void add_host(Sls *sls, const char *path, Place place) {
+    const char *name = host_name(path);
+    if (*name == '\0' || names_find(sls->import->scenario->agent_names, name) != NO_ID) return;
+    g_autofree char *rack = g_strndup(path, name > path ? (size_t)(name - path) - 1 : 0);
+    add_node(sls, &(JsonObject){.place = place}, name, rack);
+}
+
+static void read_rack(Sls *sls, const JsonObject *rack) {
+    const char *rack_name = read_text(sls, rack, "rack", "");
+    for (uint32_t i = 0; i < rack->items.count && sls->error == NULL; i++) {
+        const JsonObject *node = &rack->items.at[i];
+        const char *name = read_text(sls, node, "node", "");
+        if (*name != '\0')
+            add_node(sls, node, name, rack_name);
+        else
+            (void)import_skip(sls->import, node->place.line, "the node has no name",
+                              next_error(sls));
+    }
+}
+
+static void read_numbered_nodes(Sls *sls, const JsonObject *object) {
+    int64_t nodes = read_integer(sls, object, "num.nodes", 0, 0, MAX_AGENTS);
+    int64_t racks = MIN(read_copies(sls, object, "num.racks", INT32_MAX), MAX(nodes, 1));
+    for (int64_t i = 0; i < nodes && sls->error == NULL; i++) {
+        g_autofree char *path = g_strdup_printf("/rack%" PRId64 "/node%" PRId64, i % racks, i);
+        add_host(sls, path, object->place);
+    }
+}
+
+static bool visit_for_agents(JsonVisitor *visitor, const JsonObject *object, GError **error) {
+    Sls *sls = (Sls *)visitor;
+    if (json_member(object, "nodes") != NULL)
+        read_rack(sls, object);
+    else if (json_member(object, "num.nodes") != NULL)
+        read_numbered_nodes(sls, object);
+    else if (!is_job(object))
+        return fail_unfamiliar(object, "a rack with \"rack\" and \"nodes\"", error);
+    for (uint32_t i = 0; i < object->items.count; i++) {
+        const JsonObject *task = &object->items.at[i];
+        add_host(sls, read_text(sls, task, "container.host", ""), task->place);
+    }
+    return hand_over_error(sls, error);
+}
+
+static bool read_jobs(Import *import, GError **error) {
+    Sls sls = {.visitor = {item_keys, visit_for_jobs}, .import = import};
+    return json_read_objects(import, &sls.visitor, error);
+}
+
+static bool read_agents(Import *import, GError **error) {
+    Sls sls = {.visitor = {item_keys, visit_for_agents}, .import = import};
+    return json_read_objects(import, &sls.visitor, error);
+}
+
+const TraceFormat sls_format = {
+    .name = "sls",
+    .summary = "Jobs for Hadoop's Scheduler Load Simulator; as a cluster, its nodes file",
+    .options = "defaults",
+    .content_pattern = "\"(job\\.(start\\.ms|tasks)|num\\.nodes)\"\\s*:|\"nodes\"\\s*:\\s*\\[\\s*"
+                       "\\{[^}]*\"node\"\\s*:",
+    .implies_cluster = true,
+    .read_jobs = read_jobs,
+    .read_agents = read_agents,
+};

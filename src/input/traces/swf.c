@@ -1,0 +1,247 @@
+/* `swf`: the Standard Workload Format of the Parallel Workloads Archive. A row is 18 numbers
+ * between spaces, with -1 for unknown. Lines that start with ; are the header. */
+#include "input/traces/formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ID, SUBMIT, RUNTIME = 3, ALLOCATED, REQUESTED = 7, ESTIMATE, USER = 11, FIELD_COUNT = 18 };
+enum { REMEMBERED_WIDTHS = 1024 };
+
+typedef struct {
+    int64_t id, processors, user;
+    Time submit, runtime, estimate;
+    uint32_t line;
+} SwfJob;
+
+/* A field that is not a few bare digits is left as text until it is needed. */
+typedef struct {
+    char *text;
+    int64_t value;
+    bool is_integer;
+} Field;
+
+typedef struct {
+    Import *import;
+    VECTOR(SwfJob) jobs;
+    bool is_unsorted;
+    uint32_t line;
+    const char *line_start;
+    Field fields[FIELD_COUNT];
+} SwfLog;
+
+static char *skip_blanks(char *text) {
+    while (*text == ' ' || *text == '\t') text++;
+    return text;
+}
+
+/* Returns how many fields the line has, up to FIELD_COUNT, and moves `*cursor` past them. */
+static unsigned scan_fields(char **cursor, Field *fields) {
+    char *at = *cursor;
+    unsigned count = 0;
+    for (; count < FIELD_COUNT && *(at = skip_blanks(at)) != '\n'; count++) {
+        char *text = at;
+        bool is_negative = *at == '-';
+        const char *digits = at += is_negative;
+        uint64_t value = 0;
+        for (; *at >= '0' && *at <= '9'; at++) value = value * 10 + (uint64_t)(*at - '0');
+        bool is_integer = at > digits && at - digits <= 11;
+        for (; *at != ' ' && *at != '\t' && *at != '\n'; at++) is_integer = false;
+        fields[count] = (Field){text, (int64_t)(is_negative ? 0 - value : value), is_integer};
+    }
+    *cursor = at;
+    return count;
+}
+
+/* The field x 10^decimals. */
+static bool parse_field(const SwfLog *log, unsigned index, int decimals, int64_t *value,
+                        GError **error) {
+    const char *text = log->fields[index].text;
+    size_t length = strcspn(text, " \t\n");
+    Decimal decimal = {0};
+    Int128 whole = 0;
+    Int128 fine = 0;
+    bool is_number = decimal_scan(text, &decimal) == text + length &&
+                     decimal_to_whole(decimal, decimals, &whole) && whole <= TIME_LIMIT &&
+                     whole >= -TIME_LIMIT && decimal_to_whole(decimal, 6, &fine);
+    *value = (int64_t)whole;
+    if (is_number && (decimals > 0 || fine == whole * 1000000)) return true;
+    Place place = {log->import->path, log->line, (uint32_t)(text - log->line_start) + 1};
+    g_autofree char *shown = g_utf8_make_valid(text, (gssize)MIN(length, 60U));
+    return fail_at(error, place, "field %u cannot be '%s'; expected %s, or -1 for unknown",
+                   index + 1, shown, decimals > 0 ? "seconds up to 1e11" : "a whole number");
+}
+
+static inline bool read_integer(const SwfLog *log, unsigned index, int64_t *value, GError **error) {
+    *value = log->fields[index].value;
+    return log->fields[index].is_integer || parse_field(log, index, 0, value, error);
+}
+
+static inline bool read_time(const SwfLog *log, unsigned index, Time *time, GError **error) {
+    if (!log->fields[index].is_integer) return parse_field(log, index, 6, time, error);
+    *time = log->fields[index].value * TIME_SECOND;
+    return true;
+}
+
+static int compare_jobs(const void *a, const void *b) {
+    const SwfJob *left = a;
+    const SwfJob *right = b;
+    if (left->submit != right->submit) return left->submit < right->submit ? -1 : 1;
+    if (left->id != right->id) return left->id < right->id ? -1 : 1;
+    return (left->line > right->line) - (left->line < right->line);
+}
+
+/* The cleaning rules that docs/traces.md gives. */
+static bool clean_row(SwfLog *log, GError **error) {
+    SwfJob job = {.line = log->line};
+    int64_t allocated = 0;
+    if (!read_integer(log, ID, &job.id, error) || !read_time(log, SUBMIT, &job.submit, error) ||
+        !read_time(log, RUNTIME, &job.runtime, error) ||
+        !read_integer(log, ALLOCATED, &allocated, error) ||
+        !read_integer(log, REQUESTED, &job.processors, error) ||
+        !read_time(log, ESTIMATE, &job.estimate, error) ||
+        !read_integer(log, USER, &job.user, error))
+        return false;
+    Import *import = log->import;
+    if (job.processors <= 0) job.processors = allocated;
+    if (job.runtime <= 0)
+        return import_skip(import, job.line, "the runtime is not positive", error);
+    if (job.processors <= 0)
+        return import_skip(import, job.line, "the job has no processors", error);
+    if (job.submit < 0) return import_skip(import, job.line, "the submit time is negative", error);
+    if (job.estimate <= 0) job.estimate = job.runtime;
+    if (job.runtime > job.estimate &&
+        !import_repair(import, job.line, "the runtime is above the estimate, and is cut to it",
+                       error))
+        return false;
+    job.runtime = MIN(job.runtime, job.estimate);
+    if (log->jobs.count > 0 && compare_jobs(&log->jobs.at[log->jobs.count - 1], &job) > 0)
+        log->is_unsorted = true;
+    VECTOR_PUSH(log->jobs, job);
+    return true;
+}
+
+static bool is_header(const char *line) {
+    return *line == ';' || *line == '#';
+}
+
+static bool read_lines(SwfLog *log, TextLines lines, GError **error) {
+    log->line = lines.first_line;
+    for (char *at = lines.text; *at != '\0'; log->line++) {
+        log->line_start = at;
+        at = skip_blanks(at);
+        unsigned count = is_header(at) ? 0 : scan_fields(&at, log->fields);
+        if (count > 0 && count < FIELD_COUNT)
+            return fail_at(error, import_place(log->import, log->line),
+                           "the row has %u of the %d fields of swf; write all of them, between "
+                           "spaces, with -1 for unknown",
+                           count, FIELD_COUNT);
+        if (count > 0 && !clean_row(log, error)) return false;
+        at = (*at == '\n' ? at : strchr(at, '\n')) + 1;
+    }
+    return true;
+}
+
+static bool read_log(SwfLog *log, GError **error) {
+    TextLines lines = {0};
+    bool is_empty = true;
+    while (text_file_read_lines(log->import->file, &lines, error)) {
+        if (lines.length == 0)
+            return !is_empty || fail_at(error, import_place(log->import, 1),
+                                        "the file is empty; expected an swf log");
+        is_empty = false;
+        if (!read_lines(log, lines, error)) return false;
+    }
+    return false;
+}
+
+static Bag *make_demand(Import *import, int64_t processors, GError **error) {
+    g_autoptr(Bag) bag = NULL;
+    if (!import_add_amount(import, &bag, "cpus", (Decimal){processors, 0}, 1, error)) return NULL;
+    return scenario_share_bag(import->scenario, bag);
+}
+
+static bool add_jobs(const SwfLog *log, GError **error) {
+    Import *import = log->import;
+    struct {
+        int64_t processors;
+        Bag *demand;
+    } widths[REMEMBERED_WIDTHS] = {0};
+    char id[NUMBER_TEXT_SIZE];
+    char framework[sizeof "user-" + NUMBER_TEXT_SIZE] = "user-";
+    for (uint32_t i = 0; i < log->jobs.count && !import_is_full(import); i++) {
+        const SwfJob *row = &log->jobs.at[i];
+        StageSpec stage = stage_spec_default();
+        JobSpec job = {.id = id,
+                       .submit = row->submit,
+                       .stages = &stage,
+                       .stage_count = 1,
+                       .place = import_place(import, row->line)};
+        size_t slot = (size_t)row->processors % REMEMBERED_WIDTHS;
+        if (widths[slot].processors != row->processors) {
+            widths[slot].processors = row->processors;
+            widths[slot].demand = make_demand(import, row->processors, error);
+            if (widths[slot].demand == NULL) return error_locate(error, job.place);
+        }
+        stage.demand = widths[slot].demand;
+        stage.duration = row->runtime;
+        stage.estimate = row->estimate;
+        (void)integer_put(id, row->id);
+        (void)integer_put(framework + strlen("user-"), row->user);
+        if (!import_add_job(import, &job, row->user < 0 ? "user-unknown" : framework, "", error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_jobs(Import *import, GError **error) {
+    SwfLog log = {.import = import};
+    bool ok = read_log(&log, error);
+    if (ok && log.is_unsorted) qsort(log.jobs.at, log.jobs.count, sizeof(SwfJob), compare_jobs);
+    ok = ok && add_jobs(&log, error);
+    g_free(log.jobs.at);
+    return ok;
+}
+
+/* The number of a header line such as "; MaxProcs: 100", and its line; 0 if there is none. */
+static int64_t header_number(const char *text, const char *key, uint32_t *line) {
+    for (*line = 1; text != NULL; ++*line, text = strchr(text, '\n'), text += text != NULL) {
+        const char *word = text + strspn(text, "; \t");
+        if (g_ascii_strncasecmp(word, key, strlen(key)) != 0) continue;
+        word += strlen(key);
+        return g_ascii_strtoll(word + strspn(word, ": \t"), NULL, 10);
+    }
+    return 0;
+}
+
+static bool read_agents(Import *import, GError **error) {
+    const char *start = text_file_peek(import->file, error);
+    if (start == NULL) return false;
+    uint32_t line = 0;
+    int64_t processors = header_number(start, "MaxProcs", &line);
+    if (processors <= 0) {
+        processors = header_number(start, "MaxNodes", &line);
+        if (processors <= 0)
+            return fail_at(
+                error, import_place(import, 1),
+                "the header does not give the machine's size; add a line such as "
+                "'; MaxProcs: 128', or name the file in a scenario that has a `cluster`");
+        import_note(import, line, "there is no MaxProcs, so each of MaxNodes counts as one cpu");
+    }
+    AgentSpec pool = {
+        .name = "pool", .rack = import_rack(import, ""), .place = import_place(import, line)};
+    pool.resources = make_demand(import, processors, error);
+    if (pool.resources == NULL) return error_locate(error, pool.place);
+    return import_add_agent(import, pool, error);
+}
+
+const TraceFormat swf_format = {
+    .name = "swf",
+    .summary = "The Standard Workload Format of the Parallel Workloads Archive",
+    .options = "",
+    .content_pattern =
+        "^; *(Version|Computer|MaxProcs|MaxNodes) *:|^[ \\t]*\\d+( +-?[\\d.]+){17} *$",
+    .implies_cluster = true,
+    .read_jobs = read_jobs,
+    .read_agents = read_agents,
+};
