@@ -68,3 +68,13 @@ JobSource *loaded_jobs(const Loaded *loaded);
  * Its paths are relative to `folder`, where it will lie, and which need not exist yet; with NULL
  * they are absolute. The caller checks `out` for errors. */
 void loaded_write_yaml(const Loaded *loaded, const char *folder, FILE *out);
+
+/* What the workload holds, for describing it. */
+typedef struct {
+    uint64_t listed_jobs, listed_tasks; /* Written out, or read from traces. */
+    Time first_submit, last_submit;     /* Of those, with `arrival_scale` applied. */
+    uint32_t generators;
+    double generated_jobs; /* An estimate, unless each generator ends by its `jobs`. */
+} WorkloadOutline;
+
+WorkloadOutline loaded_outline(const Loaded *loaded);

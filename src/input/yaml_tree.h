@@ -23,7 +23,7 @@ struct Node {
     bool quoted;     /* A scalar that is text whatever it looks like. */
     bool lasting;    /* It lives as long as the tree, and not only while its job is read. */
     uint32_t count;  /* Of `members`. */
-    uint32_t weight; /* The nodes in it, with aliases expanded. */
+    uint32_t weight; /* Of an anchored node: the nodes in it, with aliases expanded. */
     Place place;
     const char *text; /* Of a scalar, else NULL. */
     Member *members;
@@ -57,3 +57,14 @@ bool node_is_null(const Node *node); /* Nothing at all, `~` or `null`. */
 /* The node on one line, as YAML that reads back the same: {cpus: 1, mem: [2, "a, b"]}. The caller
  * frees it. */
 char *node_flow_text(const Node *node);
+
+/* For changing a tree. Nodes may be shared, so change only new ones and copies. */
+
+Member *node_member(const Node *map, const char *key); /* Also a null one. NULL as `node_get`. */
+Node *node_new(Arena *arena, NodeKind kind, Place place);
+Node *node_new_text(Arena *arena, const char *text, Place place); /* "" makes a null. */
+Node *node_copy(Arena *arena, const Node *node); /* Unpacked. It shares its members' values. */
+/* Sets a key of a mapping, or with a NULL key appends to a list. */
+Member *node_put(Arena *arena, Node *node, const char *key, Node *value);
+/* The text "a:1;b:2" as a mapping. NULL if an item has no colon, or a name is there twice. */
+Node *node_split_pairs(Arena *arena, const Node *scalar);

@@ -1,0 +1,272 @@
+#include "input/yaml_builder.h"
+
+#include "input/limits.h"
+
+#include <string.h>
+
+enum { BYTES_PER_WEIGHT = 64, FEW_KEYS = 24 };
+
+/* Stands for the key `<<` until it is merged. It is told from a quoted "<<" by its address. */
+static const char merge_key[] = "<<";
+
+/* `path` is what is left of the sink's path, or NULL if this node is not on it. */
+static Node *build(YamlBuilder *builder, const char *const *path, GError **error);
+
+static Place here(const YamlBuilder *builder) {
+    return yaml_events_place(&builder->events);
+}
+
+static bool hold(YamlBuilder *builder, uint64_t weight, GError **error) {
+    builder->held += weight;
+    return builder->held <= MAX_TREE_NODES ||
+           fail_at(error, here(builder),
+                   "this holds more than %d values, with its aliases expanded; use `count`, "
+                   "`tasks` or a trace for things that repeat",
+                   MAX_TREE_NODES);
+}
+
+static Node *new_node(YamlBuilder *builder, NodeKind kind) {
+    Node *node = ARENA_NEW(builder->arena, Node, 1);
+    node->kind = kind;
+    node->place = here(builder);
+    node->lasting = builder->arena == builder->lasting;
+    return node;
+}
+
+static const char *scalar_text(YamlBuilder *builder, GError **error) {
+    const char *text = (const char *)builder->events.event.data.scalar.value;
+    size_t length = builder->events.event.data.scalar.length;
+    if (length > MAX_VALUE_BYTES) {
+        fail_at(error, here(builder), "a value is too long; the limit is %d bytes",
+                MAX_VALUE_BYTES);
+        return NULL;
+    }
+    if (strlen(text) != length) {
+        fail_at(error, here(builder), "a value holds a NUL character; remove it");
+        return NULL;
+    }
+    builder->held += length / BYTES_PER_WEIGHT;
+    return memcpy(arena_take(builder->arena, length + 1, 1), text, length);
+}
+
+static Node *build_scalar(YamlBuilder *builder, GError **error) {
+    const yaml_event_t *event = &builder->events.event;
+    const char *tag = (const char *)event->data.scalar.tag;
+    Node *node = new_node(builder, NODE_SCALAR);
+    node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+                   (tag != NULL && strcmp(tag, YAML_STR_TAG) == 0);
+    node->text = scalar_text(builder, error);
+    return node->text == NULL ? NULL : node;
+}
+
+static Node *follow_alias(YamlBuilder *builder, GError **error) {
+    const char *name = (const char *)builder->events.event.data.alias.anchor;
+    Node *node = builder->anchors == NULL ? NULL : g_hash_table_lookup(builder->anchors, name);
+    if (node == NULL) {
+        fail_at(error, here(builder),
+                "*%s has no anchor that ends before it; write &%s on an earlier value, or put "
+                "the text in quotes",
+                name, name);
+        return NULL;
+    }
+    builder->aliased += node->weight;
+    if (builder->aliased > MAX_ALIAS_NODES + builder->written * MAX_ALIAS_GROWTH) {
+        fail_at(error, here(builder),
+                "aliases expand to more than %d values and %d times the file; use `tasks` or a "
+                "generator for things that repeat",
+                MAX_ALIAS_NODES, MAX_ALIAS_GROWTH);
+        return NULL;
+    }
+    return hold(builder, node->weight, error) ? node : NULL;
+}
+
+/* Moves the open members from `first` on into the node. */
+static Node *close_node(YamlBuilder *builder, Node *node, uint32_t first) {
+    node->count = builder->open_members.count - first;
+    node->members = ARENA_NEW(builder->arena, Member, MAX(node->count, 1));
+    if (node->count > 0)
+        memcpy(node->members, builder->open_members.at + first, sizeof(Member) * node->count);
+    builder->open_members.count = first;
+    return node;
+}
+
+static bool hand_over_item(YamlBuilder *builder, Node *list, GError **error) {
+    Arena *outer = builder->arena;
+    uint64_t held = builder->held;
+    arena_reset(&builder->scratch);
+    builder->arena = &builder->scratch;
+    builder->held = 0;
+    const Node *item = build(builder, NULL, error);
+    builder->arena = outer;
+    builder->held = held;
+    return item != NULL && builder->sink->take(builder->sink, list, item, error);
+}
+
+static Node *build_list(YamlBuilder *builder, const char *const *path, GError **error) {
+    bool streams =
+        path != NULL && (*path == NULL || (builder->depth == 1 && builder->sink->takes_root));
+    Node *list = new_node(builder, NODE_LIST);
+    uint32_t first = builder->open_members.count;
+    while (yaml_events_next(&builder->events, error)) {
+        if (builder->events.event.type == YAML_SEQUENCE_END_EVENT)
+            return close_node(builder, list, first);
+        if (streams) {
+            if (!hand_over_item(builder, list, error)) return NULL;
+            continue;
+        }
+        Node *item = build(builder, NULL, error);
+        if (item == NULL) return NULL;
+        VECTOR_PUSH(builder->open_members, (Member){.place = item->place, .value = item});
+    }
+    return NULL;
+}
+
+static bool fail_repeated_key(const Member *first, const Member *again, GError **error) {
+    if (first->place.line == again->place.line)
+        return fail_at(error, again->place, "the key '%s' is written twice; keep one", again->key);
+    return fail_at(error, again->place, "the key '%s' is written twice, first on line %u; keep one",
+                   again->key, first->place.line);
+}
+
+static bool check_few_keys(const Member *members, uint32_t count, GError **error) {
+    for (const Member *b = members; b < members + count; b++)
+        for (const Member *a = members; a < b; a++)
+            if (a->key[0] == b->key[0] && strcmp(a->key, b->key) == 0)
+                return fail_repeated_key(a, b, error);
+    return true;
+}
+
+static bool merge_into(YamlBuilder *builder, const Node *source, GHashTable *keys, GError **error) {
+    if (source->kind != NODE_MAP)
+        return fail_at(error, source->place, "`<<` merges mappings; write `<<: *name`");
+    NODE_FOREACH (member, source) {
+        if (g_hash_table_contains(keys, member->key)) continue;
+        g_hash_table_insert(keys, (char *)member->key, (Member *)member);
+        VECTOR_PUSH(builder->open_members, *member);
+    }
+    return true;
+}
+
+/* The mapping's own keys win over merged ones, and those of an earlier mapping over a later. */
+static bool merge_and_check_keys(YamlBuilder *builder, Node *map, GError **error) {
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+    NODE_FOREACH (member, map) {
+        const Member *earlier = g_hash_table_lookup(keys, member->key);
+        if (earlier != NULL) return fail_repeated_key(earlier, member, error);
+        g_hash_table_insert(keys, (char *)member->key, (Member *)member);
+    }
+    uint32_t first = builder->open_members.count;
+    NODE_FOREACH (member, map) {
+        if (member->key != merge_key) {
+            VECTOR_PUSH(builder->open_members, *member);
+        } else if (member->value->kind != NODE_LIST) {
+            if (!merge_into(builder, member->value, keys, error)) return false;
+        } else {
+            NODE_FOREACH (source, member->value)
+                if (!merge_into(builder, source->value, keys, error)) return false;
+        }
+    }
+    close_node(builder, map, first);
+    return true;
+}
+
+static const char *build_key(YamlBuilder *builder, GError **error) {
+    const yaml_event_t *event = &builder->events.event;
+    if (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor == NULL) {
+        const char *text = (const char *)event->data.scalar.value;
+        bool merges = text[0] == '<' && strcmp(text, merge_key) == 0 &&
+                      event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+        return merges ? merge_key : scalar_text(builder, error);
+    }
+    const Node *key = build(builder, NULL, error);
+    if (key != NULL && key->kind != NODE_SCALAR)
+        fail_at(error, key->place, "a key is a list or a mapping; write `key: value`");
+    return key == NULL ? NULL : key->text;
+}
+
+static Node *build_map(YamlBuilder *builder, const char *const *path, GError **error) {
+    Node *map = new_node(builder, NODE_MAP);
+    uint32_t first = builder->open_members.count;
+    bool merges = false;
+    for (;;) {
+        if (!yaml_events_next(&builder->events, error)) return NULL;
+        if (builder->events.event.type == YAML_MAPPING_END_EVENT) break;
+        Member member = {.place = here(builder)};
+        member.key = build_key(builder, error);
+        if (member.key == NULL || !yaml_events_next(&builder->events, error)) return NULL;
+        bool on_path = path != NULL && *path != NULL && strcmp(*path, member.key) == 0;
+        member.value = build(builder, on_path ? path + 1 : NULL, error);
+        if (member.value == NULL) return NULL;
+        merges = merges || member.key == merge_key;
+        VECTOR_PUSH(builder->open_members, member);
+    }
+    close_node(builder, map, first);
+    bool sound = merges || map->count > FEW_KEYS ? merge_and_check_keys(builder, map, error)
+                                                 : check_few_keys(map->members, map->count, error);
+    return sound ? map : NULL;
+}
+
+static Node *build_written(YamlBuilder *builder, const char *const *path, GError **error) {
+    builder->written++;
+    if (!hold(builder, 1, error)) return NULL;
+    yaml_event_type_t type = builder->events.event.type;
+    if (type == YAML_SCALAR_EVENT) return build_scalar(builder, error);
+    if (++builder->depth > MAX_NESTING) {
+        fail_at(error, here(builder), "lists and mappings are nested too deep; the limit is %d",
+                MAX_NESTING);
+        return NULL;
+    }
+    Node *node = type == YAML_SEQUENCE_START_EVENT ? build_list(builder, path, error)
+                                                   : build_map(builder, path, error);
+    builder->depth--;
+    return node;
+}
+
+static Node *build_anchored(YamlBuilder *builder, const char *anchor, GError **error) {
+    const char *name = arena_text(builder->lasting, anchor);
+    Arena *outer = builder->arena;
+    uint64_t held = builder->held;
+    builder->arena = builder->lasting;
+    Node *node = build_written(builder, NULL, error);
+    builder->arena = outer;
+    if (node == NULL) return NULL;
+    node->weight = (uint32_t)(builder->held - held);
+    if (builder->anchors == NULL) builder->anchors = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_replace(builder->anchors, (char *)name, node);
+    return node;
+}
+
+static Node *build(YamlBuilder *builder, const char *const *path, GError **error) {
+    const yaml_event_t *event = &builder->events.event;
+    if (event->type == YAML_ALIAS_EVENT) return follow_alias(builder, error);
+    /* Scalars, lists and mappings all start with these two members. */
+    const char *anchor = (const char *)event->data.scalar.anchor;
+    const char *tag = (const char *)event->data.scalar.tag;
+    if (tag != NULL && !g_str_has_prefix(tag, "tag:yaml.org,2002:")) {
+        fail_at(error, here(builder),
+                "the tag %s is not supported; quote a value that starts with !", tag);
+        return NULL;
+    }
+    return anchor != NULL ? build_anchored(builder, anchor, error)
+                          : build_written(builder, path, error);
+}
+
+bool yaml_builder_next(YamlBuilder *builder, Arena *arena, Node **root, GError **error) {
+    *root = NULL;
+    do {
+        if (!yaml_events_next(&builder->events, error)) return false;
+        if (builder->events.event.type == YAML_STREAM_END_EVENT) return true;
+    } while (builder->events.event.type != YAML_DOCUMENT_START_EVENT);
+    if (!yaml_events_next(&builder->events, error)) return false;
+    builder->arena = arena;
+    builder->held = 0;
+    *root = build(builder, builder->sink == NULL ? NULL : builder->sink->path, error);
+    return *root != NULL;
+}
+
+void yaml_builder_clear(YamlBuilder *builder) {
+    yaml_events_clear(&builder->events);
+    arena_clear(&builder->scratch);
+    g_clear_pointer(&builder->anchors, g_hash_table_unref);
+    g_free(builder->open_members.at);
+}

@@ -1,0 +1,142 @@
+#include "input/yaml_events.h"
+
+#include "input/limits.h"
+
+#include <string.h>
+
+/* Whether the text is JSON Lines, or other JSON objects that each start a line. */
+static bool is_json_lines(const char *start) {
+    if (start[strspn(start, " \n")] != '{') return false;
+    const char *second = strstr(strchr(start, '{'), "\n{");
+    if (second == NULL) return false;
+    while (g_ascii_isspace(*second)) second--;
+    return *second == '}';
+}
+
+/* YAML wants "---" between documents. It goes on the same line, which keeps the line numbers. */
+static bool read_json_lines(YamlEvents *events, char *buffer, size_t size, size_t *length) {
+    GString *pending = events->pending;
+    if (events->pending_used == pending->len) {
+        if (!text_file_read(events->file, buffer, size, length, &events->read_error)) return false;
+        g_string_truncate(pending, 0);
+        events->pending_used = 0;
+        for (size_t i = 0; i < *length; i++) {
+            if (events->at_line_start && buffer[i] == '{') g_string_append(pending, "--- ");
+            g_string_append_c(pending, buffer[i]);
+            events->at_line_start = buffer[i] == '\n';
+        }
+    }
+    *length = MIN(size, pending->len - events->pending_used);
+    memcpy(buffer, pending->str + events->pending_used, *length);
+    events->pending_used += *length;
+    return true;
+}
+
+static int read_more(void *data, unsigned char *buffer, size_t size, size_t *length) {
+    YamlEvents *events = data;
+    /* libyaml would hold a value of any size in memory before we saw it. */
+    if (events->bytes_since_event > (size_t)16 * MAX_VALUE_BYTES)
+        return fail_at(&events->read_error, yaml_events_place_of(events, events->parser.mark),
+                       "a value or a comment is too long; the limit is %d bytes", MAX_VALUE_BYTES);
+    bool read = events->json_lines ? read_json_lines(events, (char *)buffer, size, length)
+                                   : text_file_read(events->file, (char *)buffer, size, length,
+                                                    &events->read_error);
+    if (read) events->bytes_since_event += *length;
+    return read;
+}
+
+bool yaml_events_open(YamlEvents *events, const char *path, GError **error) {
+    *events = (YamlEvents){.origin = {.file = path}, .at_line_start = true};
+    events->file = text_file_open(path, error);
+    if (events->file == NULL) return false;
+    const char *start = text_file_peek(events->file, error);
+    if (start == NULL) return false;
+    events->json_lines = is_json_lines(start);
+    events->pending = g_string_new(NULL);
+    yaml_parser_initialize(&events->parser);
+    yaml_parser_set_input(&events->parser, read_more, events);
+    return true;
+}
+
+void yaml_events_open_text(YamlEvents *events, const char *text, Place origin, bool pinned) {
+    *events = (YamlEvents){.origin = origin, .pinned = pinned, .text = text};
+    yaml_parser_initialize(&events->parser);
+    yaml_parser_set_input_string(&events->parser, (const unsigned char *)text, strlen(text));
+}
+
+void yaml_events_clear(YamlEvents *events) {
+    yaml_event_delete(&events->event);
+    yaml_parser_delete(&events->parser);
+    g_clear_pointer(&events->file, text_file_free);
+    g_clear_error(&events->read_error);
+    if (events->pending != NULL) g_string_free(g_steal_pointer(&events->pending), true);
+}
+
+/* libyaml's problem, or its context, and what the writer most likely has to do. */
+static const struct {
+    const char *symptom, *advice;
+} remedies[] = {
+    {"tab character", "indent with spaces, not tabs"},
+    {"cannot start any token", "quote a value that starts with @, ` or %"},
+    {"scanning an alias", "quote a value that starts with *, as in \"*\""},
+    {"scanning an anchor", "quote a value that starts with &"},
+    {"<document start>", "put each JSON object at the start of a line, or all of them in one list"},
+    {"invalid Unicode character escape", "write the character itself, not a pair of \\u escapes"},
+    {"escape character", "double the backslash, or use single quotes"},
+    {"hexdecimal number", "double the backslash, or use single quotes"},
+    {"quoted scalar", "close the quote"},
+    {"mapping values are not allowed", "check the indentation, and quote a value that holds ': '"},
+    {"',' or '}'", "close the brace or add a comma, and quote a value that holds brackets"},
+    {"',' or ']'", "close the bracket or add a comma, and quote a value that holds brackets"},
+    {"expected ':'", "write `key: value`, with a space after the colon"},
+    {"unexpected ':'", "put a space after the colon, or quote the value"},
+    {"node content", "a value is missing, or a bracket is still open"},
+    {"", "check the indentation and the brackets"},
+};
+
+static bool fail_syntax(const YamlEvents *events, GError **error) {
+    const yaml_parser_t *parser = &events->parser;
+    Place place = yaml_events_place_of(events, parser->problem_mark);
+    if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t')
+        return fail_at(error, place, "YAML allows no tab here; indent with spaces");
+
+    g_autoptr(GString) message = g_string_new(parser->problem);
+    if (parser->context != NULL) g_string_append_printf(message, " %s", parser->context);
+    size_t row = 0;
+    while (strstr(message->str, remedies[row].symptom) == NULL) row++;
+    if (parser->context != NULL && parser->context_mark.line != parser->problem_mark.line &&
+        !events->pinned)
+        g_string_append_printf(message, " that starts on line %zu", parser->context_mark.line + 1);
+    return fail_at(error, place, "this is not YAML: %s; %s", message->str, remedies[row].advice);
+}
+
+/* libyaml decodes ahead of what it scans, and gives no mark for a character that it refuses. */
+static bool fail_character(const YamlEvents *events, GError **error) {
+    const yaml_parser_t *parser = &events->parser;
+    yaml_mark_t mark = parser->mark;
+    for (const yaml_char_t *c = parser->buffer.pointer; c < parser->buffer.last; c++) {
+        mark.line += *c == '\n';
+        mark.column = *c == '\n' ? 0 : mark.column + ((*c & 0xc0) != 0x80);
+    }
+    return fail_at(error, yaml_events_place_of(events, mark),
+                   "this is not YAML: %s; remove the character, and save the file as UTF-8",
+                   parser->problem);
+}
+
+bool yaml_events_next(YamlEvents *events, GError **error) {
+    yaml_event_delete(&events->event);
+    events->bytes_since_event = 0;
+    if (yaml_parser_parse(&events->parser, &events->event)) {
+        if (events->event.type == YAML_DOCUMENT_START_EVENT)
+            events->document_line = events->event.start_mark.line;
+        return true;
+    }
+    if (events->read_error != NULL) {
+        g_propagate_error(error, g_steal_pointer(&events->read_error));
+        return false;
+    }
+    if (events->parser.error == YAML_MEMORY_ERROR)
+        return fail_with(error, ERROR_SYSTEM, "%s: out of memory", events->origin.file);
+    if (events->parser.error == YAML_READER_ERROR) return fail_character(events, error);
+    return fail_syntax(events, error);
+}

@@ -1,0 +1,43 @@
+/* libyaml's events, one at a time, with places and with errors that say how to mend the file. */
+#pragma once
+
+#include "input/traces/text_file.h"
+
+#include <yaml.h>
+
+typedef struct {
+    yaml_event_t event; /* The current one. */
+    yaml_parser_t parser;
+    Place origin; /* Its file; with `pinned`, the place of everything. */
+    bool pinned;
+    const char *text; /* The source is one of these two. */
+    TextFile *file;
+    GError *read_error;
+    size_t bytes_since_event;
+
+    /* For JSON objects that follow each other with nothing between them. */
+    bool json_lines;
+    GString *pending;
+    size_t pending_used;
+    bool at_line_start;
+    size_t document_line;
+} YamlEvents;
+
+/* These borrow their texts, and `events` must not move. Failing to open has no place. */
+bool yaml_events_open(YamlEvents *events, const char *path, GError **error);
+void yaml_events_open_text(YamlEvents *events, const char *text, Place origin, bool pinned);
+void yaml_events_clear(YamlEvents *events); /* Takes a zeroed one too. */
+
+bool yaml_events_next(YamlEvents *events, GError **error);
+
+static inline Place yaml_events_place_of(const YamlEvents *events, yaml_mark_t mark) {
+    if (events->pinned) return events->origin;
+    /* Such a line was given a "--- " in front. */
+    if (events->json_lines && mark.line == events->document_line && mark.column >= 4)
+        mark.column -= 4;
+    return (Place){events->origin.file, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
+}
+
+static inline Place yaml_events_place(const YamlEvents *events) {
+    return yaml_events_place_of(events, events->event.start_mark);
+}

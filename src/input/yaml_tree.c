@@ -1,0 +1,157 @@
+#include "input/yaml_tree.h"
+
+#include "input/packed_list.h"
+#include "input/yaml_builder.h"
+
+#include <string.h>
+
+typedef struct {
+    ItemSink sink;
+    YamlTree *tree;
+} JobPacker;
+
+static bool pack_job(ItemSink *sink, Node *list, const Node *item, GError **error) {
+    (void)error;
+    if (list->packed == NULL) {
+        list->packed = packed_list_new();
+        g_ptr_array_add(((JobPacker *)sink)->tree->packed_lists, list->packed);
+    }
+    packed_list_add(list->packed, item);
+    return true;
+}
+
+static YamlTree *tree_new(void) {
+    YamlTree *tree = g_new0(YamlTree, 1);
+    tree->packed_lists = g_ptr_array_new_with_free_func((GDestroyNotify)packed_list_free);
+    return tree;
+}
+
+void yaml_tree_free(YamlTree *tree) {
+    if (tree == NULL) return;
+    g_ptr_array_unref(tree->packed_lists);
+    arena_clear(&tree->arena);
+    g_free(tree);
+}
+
+static bool build_tree(YamlTree *tree, YamlBuilder *builder, GError **error) {
+    static const char *const jobs_path[] = {"workload", "jobs", NULL};
+    JobPacker packer = {{.path = jobs_path, .take = pack_job}, tree};
+    builder->lasting = &tree->arena;
+    builder->sink = &packer.sink;
+    tree->root = node_new_text(&tree->arena, "", yaml_events_place(&builder->events));
+    Node *document = NULL;
+    bool read = false;
+    while ((read = yaml_builder_next(builder, &tree->arena, &document, error)) &&
+           document != NULL) {
+        if (node_is_null(document)) continue;
+        if (!node_is_null(tree->root)) {
+            read = fail_at(error, document->place,
+                           "a second document starts here; keep one in each file");
+            break;
+        }
+        tree->root = document;
+    }
+    builder->sink = NULL;
+    return read;
+}
+
+YamlTree *yaml_tree_read(const char *path, GError **error) {
+    g_autoptr(YamlTree) tree = tree_new();
+    g_auto(YamlBuilder) builder = {0};
+    if (!yaml_events_open(&builder.events, arena_text(&tree->arena, path), error)) return NULL;
+    return build_tree(tree, &builder, error) ? g_steal_pointer(&tree) : NULL;
+}
+
+static YamlTree *parse_text(const char *text, Place origin, bool pinned, GError **error) {
+    g_autoptr(YamlTree) tree = tree_new();
+    g_auto(YamlBuilder) builder = {0};
+    origin.file = arena_text(&tree->arena, origin.file);
+    yaml_events_open_text(&builder.events, text, origin, pinned);
+    return build_tree(tree, &builder, error) ? g_steal_pointer(&tree) : NULL;
+}
+
+YamlTree *yaml_tree_parse(const char *text, const char *name, GError **error) {
+    return parse_text(text, (Place){.file = name}, false, error);
+}
+
+YamlTree *yaml_tree_parse_at(const char *text, Place place, GError **error) {
+    return parse_text(text, place, true, error);
+}
+
+Member *node_member(const Node *map, const char *key) {
+    if (map == NULL || map->kind != NODE_MAP) return NULL;
+    for (uint32_t i = 0; i < map->count; i++)
+        if (strcmp(map->members[i].key, key) == 0) return &map->members[i];
+    return NULL;
+}
+
+Node *node_get(const Node *map, const char *key) {
+    const Member *member = node_member(map, key);
+    return member == NULL || node_is_null(member->value) ? NULL : member->value;
+}
+
+bool node_is_null(const Node *node) {
+    if (node->kind != NODE_SCALAR || node->quoted) return false;
+    const char *text = node->text;
+    switch (text[0]) {
+    case '\0': return true;
+    case '~': return text[1] == '\0';
+    case 'n': return strcmp(text, "null") == 0;
+    case 'N': return strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
+    default: return false;
+    }
+}
+
+Node *node_new(Arena *arena, NodeKind kind, Place place) {
+    Node *node = ARENA_NEW(arena, Node, 1);
+    *node = (Node){.kind = kind, .place = place, .members = ARENA_NEW(arena, Member, 1)};
+    return node;
+}
+
+Node *node_new_text(Arena *arena, const char *text, Place place) {
+    Node *node = node_new(arena, NODE_SCALAR, place);
+    node->text = arena_text(arena, text);
+    node->quoted = text[0] != '\0';
+    return node;
+}
+
+Node *node_copy(Arena *arena, const Node *node) {
+    Node *copy = ARENA_NEW(arena, Node, 1);
+    *copy = *node;
+    if (node->packed != NULL) {
+        packed_list_unpack(copy, arena);
+    } else if (node->count > 0) {
+        copy->members = ARENA_NEW(arena, Member, node->count);
+        memcpy(copy->members, node->members, sizeof(Member) * node->count);
+    }
+    return copy;
+}
+
+Member *node_put(Arena *arena, Node *node, const char *key, Node *value) {
+    Member *member = key == NULL ? NULL : node_member(node, key);
+    if (member == NULL) {
+        Member *members = ARENA_NEW(arena, Member, node->count + 1);
+        if (node->count > 0) memcpy(members, node->members, sizeof(Member) * node->count);
+        node->members = members;
+        member = &members[node->count++];
+    }
+    *member = (Member){arena_text(arena, key), value->place, value};
+    return member;
+}
+
+Node *node_split_pairs(Arena *arena, const Node *scalar) {
+    g_auto(GStrv) items = g_strsplit(scalar->text, ";", -1);
+    Node *map = node_new(arena, NODE_MAP, scalar->place);
+    map->members = ARENA_NEW(arena, Member, g_strv_length(items) + 1);
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **item = items; *item != NULL; item++) {
+        if (*g_strstrip(*item) == '\0') continue;
+        char *colon = strchr(*item, ':');
+        if (colon == NULL) return NULL;
+        *colon = '\0';
+        if (!g_hash_table_add(keys, g_strchomp(*item))) return NULL;
+        Node *value = node_new_text(arena, g_strchug(colon + 1), scalar->place);
+        map->members[map->count++] = (Member){arena_text(arena, *item), scalar->place, value};
+    }
+    return map;
+}
