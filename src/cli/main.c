@@ -11,19 +11,19 @@
 
 /* In the order that help shows. */
 static const Command *const commands[] = {
-    /* run */
+    &run_command,
 
     /* compare, plot */
 
     /* check */
 
-    /* explain */
+    &explain_command,
 
     /* convert */
 
     /* script */
 
-    /* list */
+    &list_command,
     NULL,
 };
 

@@ -48,7 +48,8 @@ double simulated_number(Simulated *run, const char *name, size_t row, const char
 size_t simulated_row(Simulated *run, const char *name, const char *column, const char *value);
 /* A number from a job's row of jobs.csv. Like `simulated_number`, NAN for an empty cell. */
 double simulated_job(Simulated *run, const char *id, const char *column);
-/* The name of a CSV file that is not the same bytes in both; NULL if there is none. */
+/* The name of a CSV file that is not the same bytes in both; NULL if there is none. events.csv
+ * counts only if both have it. */
 const char *simulated_difference(Simulated *a, Simulated *b);
 
 /* What build/test/allocsim did. */

@@ -1,0 +1,183 @@
+#include "cli/digest.h"
+
+#include "cli/table.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FRAMEWORKS_SHOWN = 8, LINE_WIDTH = 76 };
+
+typedef Readable (*Format)(double value);
+
+static double value_in(const MetricTable *table, uint32_t tenant, const char *name) {
+    uint32_t metric = names_find(table->metrics, name);
+    return metric == NO_ID ? NAN : metric_at(table, tenant, metric).number;
+}
+
+/* A label, and items that wrap onto further rows. A line with no item does not show. */
+typedef struct {
+    Table *table;
+    const MetricTable *summary;
+    const char *label;
+    GString *items;
+} Line;
+
+static void start_line(Line *line, const char *label) {
+    if (line->items->len > 0) {
+        table_add(line->table, line->label);
+        table_add(line->table, line->items->str);
+    }
+    g_string_truncate(line->items, 0);
+    line->label = label;
+}
+
+static void add_item(Line *line, const char *first, const char *second) {
+    if (line->items->len > 0) {
+        g_string_append_c(line->items, ',');
+        if (line->items->len + strlen(first) + strlen(second) > LINE_WIDTH)
+            start_line(line, "");
+        else
+            g_string_append_c(line->items, ' ');
+    }
+    g_string_append_printf(line->items, "%s%s%s", first, *first != '\0' ? " " : "", second);
+}
+
+static void add_figure(Line *line, const char *word, const char *metric, Format format) {
+    double value = value_in(line->summary, 0, metric);
+    if (!isnan(value)) add_item(line, word, format(value).text);
+}
+
+static void add_count(Line *line, const char *metric, const char *word, bool even_if_zero) {
+    double value = value_in(line->summary, 0, metric);
+    if (value != 0 || even_if_zero) add_item(line, readable_count(value).text, word);
+}
+
+/* The metric `stem`, or each `stem`.R, under its own name unless it is 0. */
+static void add_if_any(Line *line, const char *stem) {
+    size_t length = strlen(stem);
+    for (const char *const *name = names_list(line->summary->metrics); *name != NULL; name++)
+        if (g_str_has_prefix(*name, stem) && strchr(".", (*name)[length]) != NULL &&
+            value_in(line->summary, 0, *name) != 0)
+            add_figure(line, *name, *name, readable_number);
+}
+
+static void add_work(Line *line) {
+    start_line(line, "Jobs");
+    add_count(line, "jobs_finished", "finished", true);
+    add_count(line, "jobs_rejected", "rejected", true);
+    add_count(line, "jobs_unfinished", "unfinished", true);
+    start_line(line, "Tasks");
+    add_count(line, "tasks_started", "started", true);
+    add_count(line, "tasks_finished", "finished", true);
+    add_count(line, "tasks_lost", "lost", false);
+    add_count(line, "tasks_preempted", "preempted", false);
+    start_line(line, "Makespan");
+    add_figure(line, "", "makespan", readable_seconds);
+    start_line(line, "Wait");
+    add_figure(line, "mean", "mean_wait", readable_seconds);
+    add_figure(line, "median", "p50_wait", readable_seconds);
+    add_figure(line, "p95", "p95_wait", readable_seconds);
+    add_figure(line, "p99", "p99_wait", readable_seconds);
+    start_line(line, "Turnaround");
+    add_figure(line, "mean", "mean_turnaround", readable_seconds);
+    add_figure(line, "p95", "p95_turnaround", readable_seconds);
+    add_figure(line, "mean bounded slowdown", "mean_bounded_slowdown", readable_number);
+}
+
+static void add_cluster(Line *line, const Engine *engine) {
+    start_line(line, "Utilization");
+    for (const char *const *name = names_list(line->summary->metrics); *name != NULL; name++)
+        if (g_str_has_prefix(*name, "utilization."))
+            add_figure(line, strchr(*name, '.') + 1, *name, readable_percent);
+    start_line(line, "Fairness");
+    if (engine->scenario->frameworks.count > 1) {
+        add_figure(line, "Jain's index", "jain_index", readable_number);
+        add_figure(line, "mean share gap", "mean_share_gap", readable_percent);
+    }
+    start_line(line, "Scheduler");
+    for (uint32_t i = 0; i < engine->counters.count; i++)
+        add_if_any(line, engine->counters.at[i]->name);
+    start_line(line, "Rounding");
+    static const char *const errors[] = {"max_drift", "false_refusals", "ledger_faults",
+                                         "quantization", "normalization_waste"};
+    for (size_t i = 0; i < G_N_ELEMENTS(errors); i++) add_if_any(line, errors[i]);
+    start_line(line, "Trace rows");
+    add_count(line, "rows_skipped", "skipped", false);
+    add_count(line, "rows_repaired", "repaired", false);
+}
+
+static void print_heading(const Engine *engine, const MetricTable *summary) {
+    const Scenario *scenario = engine->scenario;
+    g_autofree char *title =
+        g_strdup_printf("%s: model %s, policy %s, seed %" G_GUINT64_FORMAT, scenario->name,
+                        scenario->model, scenario->policy, scenario->seed);
+    g_autofree char *shown = text_printable(title, false);
+    Readable end = readable_seconds(time_seconds(engine->now));
+    puts(shown);
+    if (engine->end_reason == END_STALLED)
+        printf("Stalled at %s with work left; 'allocsim explain' tells why a job waits.\n",
+               end.text);
+    else
+        printf("%s at %s of simulated time.\n", engine->end_reason == END_DONE ? "Done" : "Stopped",
+               end.text);
+    if (scenario->measure_from == TIME_UNSET && scenario->measure_to == TIME_UNSET) return;
+    double from = value_in(summary, 0, "window_start");
+    if (isnan(from))
+        puts("No part of the run lies in the `measure` window.");
+    else
+        printf("Measured from %s to %s.\n", readable_seconds(from).text,
+               readable_seconds(value_in(summary, 0, "window_end")).text);
+}
+
+static gint larger_share_first(gconstpointer a, gconstpointer b, gpointer table) {
+    double first = value_in(table, *(const uint32_t *)a, "mean_dominant_share");
+    double second = value_in(table, *(const uint32_t *)b, "mean_dominant_share");
+    return (first < second) - (first > second);
+}
+
+static void print_frameworks(const MetricTable *frameworks) {
+    static const struct {
+        const char *heading, *metric;
+        Format format;
+    } columns[] = {{"finished", "jobs_finished", readable_count},
+                   {"rejected", "jobs_rejected", readable_count},
+                   {"unfinished", "jobs_unfinished", readable_count},
+                   {"mean wait", "mean_wait", readable_seconds},
+                   {"p95 wait", "p95_wait", readable_seconds},
+                   {"mean share", "mean_dominant_share", readable_percent},
+                   {"starved", "starved_seconds", readable_seconds}};
+    uint32_t count = names_count(frameworks->tenants);
+    if (count < 2) return;
+    g_autofree uint32_t *order = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) order[i] = i;
+    if (count > FRAMEWORKS_SHOWN)
+        g_qsort_with_data(order, (gint)count, sizeof *order, larger_share_first,
+                          (gpointer)frameworks);
+    g_autoptr(Table) table = table_new("lrrrrrrr");
+    table_add(table, "Framework");
+    for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) table_add(table, columns[c].heading);
+    for (uint32_t i = 0; i < MIN(count, (uint32_t)FRAMEWORKS_SHOWN); i++) {
+        table_add(table, names_text(frameworks->tenants, order[i]));
+        for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
+            table_add(table,
+                      columns[c].format(value_in(frameworks, order[i], columns[c].metric)).text);
+    }
+    putchar('\n');
+    table_print(table, 2);
+    if (count > FRAMEWORKS_SHOWN)
+        printf("  and %s more in frameworks.csv\n", readable_count(count - FRAMEWORKS_SHOWN).text);
+}
+
+void digest_print(const Engine *engine, const Results *results) {
+    print_heading(engine, &results->summary);
+    g_autoptr(Table) table = table_new("ll");
+    g_autoptr(GString) items = g_string_new(NULL);
+    Line line = {.table = table, .summary = &results->summary, .items = items};
+    add_work(&line);
+    add_cluster(&line, engine);
+    start_line(&line, NULL);
+    putchar('\n');
+    table_print(table, 2);
+    print_frameworks(&results->frameworks);
+}

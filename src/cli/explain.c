@@ -1,0 +1,171 @@
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/table.h"
+#include "cli/watch.h"
+#include "metrics/story.h"
+#include "study/simulation.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Of a long timeline, this many entries show at each end. */
+enum { ENTRIES_SHOWN = 20, IDS_SUGGESTED = 10000 };
+
+/* Exact, so that the parts can be seen to add up. */
+static Readable exact_seconds(Int128 microseconds) {
+    Readable seconds;
+    g_stpcpy(scaled_put(seconds.text, microseconds, 6), "s");
+    return seconds;
+}
+
+/* Looks through the jobs first, as that is far quicker than a run. */
+static bool check_job(const Plan *plan, const char *id, GError **error) {
+    g_autoptr(JobSource) source = loaded_jobs(plan->loaded);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_null_terminated(1, g_free, true);
+    Time submit = TIME_UNSET;
+    Time reached = 0;
+    for (const JobSpec *job; submit == TIME_UNSET && (job = source->next(source)) != NULL;) {
+        if (strcmp(job->id, id) == 0) submit = job->submit;
+        if (ids->len < IDS_SUGGESTED) g_ptr_array_add(ids, g_strdup(job->id));
+        reached = job->submit;
+        source->release(source, job);
+        if (reached > plan->scenario->until) break;
+    }
+    if (reached > plan->scenario->until)
+        return fail(error, "no job '%s' is submitted by `until`; check the id, or run for longer",
+                    id);
+    if (submit != TIME_UNSET) return true;
+    g_autofree char *advice = suggest(id, (const char *const *)ids->pdata);
+    return fail(error, "there is no job '%s'; %s", id, advice);
+}
+
+static void describe(GString *text, const Story *story, const StoryEntry *entry) {
+    bool one = entry->tasks == 1;
+    const char *stage = story->stage_names->pdata[entry->stage];
+    if (stage != NULL)
+        g_string_append_printf(text, "%s: ", stage);
+    else if (story->stage_names->len > 1)
+        g_string_append_printf(text, "stage %u: ", entry->stage);
+    g_string_append_printf(text, "%s task%s ", readable_count(entry->tasks).text, one ? "" : "s");
+    if (entry->kind == STORY_READY) {
+        g_string_append(text, "ready");
+    } else if (entry->kind == STORY_WAITED) {
+        g_string_append_printf(text, "waited %s: %s",
+                               exact_seconds(entry->until - entry->time).text,
+                               wait_cause_text(entry->cause));
+    } else {
+        const char *ended =
+            entry->status == TASK_RUNNING ? "still running" : task_status_text(entry->status);
+        g_string_append_printf(text, "%s on %s%s", entry->kind == STORY_STARTED ? "started" : ended,
+                               story->engine->scenario->agents.at[entry->agent].name,
+                               entry->more_agents ? " and others" : "");
+    }
+}
+
+static void print_timeline(const Story *story, bool all) {
+    g_autoptr(Table) table = table_new("rl");
+    g_autoptr(GString) text = g_string_new(NULL);
+    table_add(table, exact_seconds(story->submit).text);
+    table_add(table, "submitted");
+    uint32_t count = story->entries.count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!all && i == ENTRIES_SHOWN && count > 3 * ENTRIES_SHOWN) {
+            table_add(table, "...");
+            table_addf(table, "%u more entries, which --all shows", count - 2 * ENTRIES_SHOWN);
+            i = count - ENTRIES_SHOWN;
+        }
+        describe(g_string_truncate(text, 0), story, &story->entries.at[i]);
+        table_add(table, exact_seconds(story->entries.at[i].time).text);
+        table_add(table, text->str);
+    }
+    const Job *job = &story->outcome;
+    table_add(table, exact_seconds(story->end).text);
+    table_addf(table, "%s%s%s", job_status_text(job->status), job->reason != NULL ? ": " : "",
+               job->reason != NULL ? job->reason : "");
+    table_print(table, 2);
+}
+
+static void add_part(Table *table, const char *cause, Int128 part, Int128 whole) {
+    if (part == 0) return;
+    table_add(table, cause);
+    table_add(table, exact_seconds(part).text);
+    table_add(table, readable_percent((double)part / (double)whole).text);
+}
+
+static void print_waits(const Story *story) {
+    Int128 job_wait = story->job_delay;
+    Int128 task_wait = 0;
+    for (WaitCause cause = 0; cause < WAIT_CAUSE_COUNT; cause++) {
+        job_wait += story->job_waits[cause];
+        task_wait += story->task_waits[cause];
+    }
+    g_autoptr(Table) of_job = table_new("lrr");
+    g_autoptr(Table) of_tasks = table_new("lrr");
+    add_part(of_job, "its own delay", story->job_delay, job_wait);
+    for (WaitCause cause = 0; cause < WAIT_CAUSE_COUNT; cause++) {
+        add_part(of_job, wait_cause_text(cause), story->job_waits[cause], job_wait);
+        add_part(of_tasks, wait_cause_text(cause), story->task_waits[cause], task_wait);
+    }
+    /* Where the two say the same, as they do of one task, one is enough. */
+    if (job_wait != task_wait || story->job_delay > 0) {
+        printf("\nThe job waited %s %s%s\n", exact_seconds(job_wait).text,
+               story->outcome.start != TIME_UNSET ? "for its first task" : "and never started",
+               job_wait > 0 ? ":" : ".");
+        table_print(of_job, 2);
+    }
+    printf("\nIts tasks waited %s in all%s\n", exact_seconds(task_wait).text,
+           task_wait > 0 ? ":" : ".");
+    table_print(of_tasks, 2);
+}
+
+static void print_story(const Story *story, bool all) {
+    const Scenario *scenario = story->engine->scenario;
+    const Job *job = &story->outcome;
+    g_autofree char *title = g_strdup_printf(
+        "Job %s of framework %s in role %s: %s task%s, under model %s and policy %s", story->id,
+        scenario->frameworks.at[job->framework].name, role_name(&scenario->space->roles, job->role),
+        readable_count((double)job->tasks).text, job->tasks == 1 ? "" : "s", scenario->model,
+        scenario->policy);
+    g_autofree char *shown = text_printable(title, false);
+    printf("%s\n\n", shown);
+    print_timeline(story, all);
+    if (job->status != JOB_REJECTED) print_waits(story);
+}
+
+static bool explain(const Arguments *arguments, GError **error) {
+    const char *id = arguments_value(arguments, "job");
+    if (id == NULL)
+        return fail(error, "the job is missing; write --job ID, with an id of jobs.csv");
+    g_autoptr(Watch) watch = watch_start(false);
+    WarningSink warnings = console_warnings();
+    PlanRequest request = arguments_scenario(arguments, &warnings);
+    g_autoptr(Plan) plan = plan_load(&request, error);
+    if (plan == NULL || !check_job(plan, id, error)) return false;
+    EngineOptions options = {.no_shortcuts = arguments_flag(arguments, "no-shortcuts"),
+                             .warnings = &warnings};
+    g_autoptr(Simulation) simulation = simulation_new(plan, options, error);
+    if (simulation == NULL) return false;
+    g_autoptr(Story) story = story_follow(simulation->engine, id);
+    watch_engine(watch, simulation->engine);
+    if (!simulation_run(simulation, error)) return false;
+    watch_stop(g_steal_pointer(&watch));
+    print_story(story, arguments_flag(arguments, "all"));
+    return true;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .operand = "SCENARIO",
+    .summary = "Tell one job's story: why it waited, and for how long",
+    .description = "It runs the scenario until that job has ended, and writes no files.",
+    .options =
+        (const Option[]){
+            {"job", 0, "ID", "The job, by its job_id in jobs.csv"},
+            {"all", 0, NULL, "Show a long timeline whole"},
+            OPTION_SET,
+            OPTION_STRICT,
+            OPTION_NO_SHORTCUTS,
+            {0},
+        },
+    .run = explain,
+};

@@ -1,0 +1,132 @@
+#include "cli/arguments.h"
+#include "cli/table.h"
+#include "input/traces/trace.h"
+#include "study/catalog.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The caller frees it. */
+static char *models_for(const AllocsimPolicy *policy) {
+    GString *names = g_string_new(NULL);
+    for (const Model *const *model = model_catalog; *model != NULL; model++)
+        if ((*model)->can_use(policy))
+            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", (*model)->name);
+    return g_string_free(names, false);
+}
+
+static void print_models(void) {
+    puts("Models (scheduler.model)");
+    g_autoptr(Table) table = table_new("ll");
+    for (const Model *const *model = model_catalog; *model != NULL; model++) {
+        table_add(table, (*model)->name);
+        table_add(table, (*model)->help);
+    }
+    table_print(table, 2);
+}
+
+static void print_policies(void) {
+    puts("\nPolicies by model (scheduler.policy; or the path of a plug-in)");
+    for (const Model *const *model = model_catalog; *model != NULL; model++) {
+        const char *separator = ":";
+        printf("  %s", (*model)->name);
+        for (const AllocsimPolicy *const *policy = builtin_policies; *policy != NULL; policy++) {
+            if (!(*model)->can_use(*policy)) continue;
+            printf("%s %s", separator, (*policy)->name);
+            separator = ",";
+        }
+        putchar('\n');
+    }
+    putchar('\n');
+    g_autoptr(Table) table = table_new("ll");
+    for (const AllocsimPolicy *const *policy = builtin_policies; *policy != NULL; policy++) {
+        table_add(table, (*policy)->name);
+        table_add(table, (*policy)->help);
+    }
+    table_print(table, 2);
+}
+
+static void print_placements(void) {
+    printf("\nPlacements (scheduler.placement), in the model");
+    const char *separator = "";
+    for (const Model *const *model = model_catalog; *model != NULL; model++) {
+        if (((*model)->ignores | (*model)->refuses) & FEATURE_BIT(FEATURE_PLACEMENT)) continue;
+        printf("%s %s", separator, (*model)->name);
+        separator = " or";
+    }
+    g_autofree char *names = g_strjoinv(", ", (char **)placement_names);
+    printf("\n  %s\n", names);
+}
+
+static void print_formats(void) {
+    puts("\nTrace formats (format)");
+    g_autoptr(Table) table = table_new("ll");
+    for (const TraceFormat *const *format = trace_formats; *format != NULL; format++) {
+        table_add(table, (*format)->name);
+        table_add(table, (*format)->summary);
+    }
+    table_print(table, 2);
+}
+
+static void print_settings(const char *section, const Setting *settings) {
+    if (settings == NULL || settings->name == NULL) puts("\nIt has no settings.");
+    for (const Setting *setting = settings; setting != NULL && setting->name != NULL; setting++) {
+        g_autofree char *key = text_printable(setting->name, false);
+        g_autofree char *help = text_printable(setting->help, false);
+        bool in_section = setting_allowed_in(setting, IN_SECTION);
+        printf("\n  %s%s%s: %s\n      %s\n", in_section ? section : "", in_section ? "." : "", key,
+               setting->fallback != NULL ? setting->fallback : "none", help);
+        if (setting->choices != NULL) {
+            g_autofree char *choices = g_strjoinv(", ", (char **)setting->choices);
+            printf("      %s of: %s\n", setting->type == SETTING_CHOICES ? "Any" : "One", choices);
+        }
+        if (setting_allowed_in(setting, IN_FRAMEWORK)) puts("      A framework may set it.");
+        if (setting_allowed_in(setting, IN_ROLE)) puts("      A role may set it.");
+    }
+}
+
+static bool refuse_name(const char *name, GError **error) {
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (const Model *const *model = model_catalog; *model != NULL; model++)
+        g_ptr_array_add(known, (gpointer)(*model)->name);
+    for (const AllocsimPolicy *const *policy = builtin_policies; *policy != NULL; policy++)
+        g_ptr_array_add(known, (gpointer)(*policy)->name);
+    g_autofree char *advice = suggest(name, (const char *const *)known->pdata);
+    return fail(error, "'%s' is no model or policy; %s", name, advice);
+}
+
+static bool describe(const char *name, GError **error) {
+    const Model *model = model_find(name);
+    if (model != NULL) {
+        printf("The model %s: %s\n", model->name, model->help);
+        print_settings(model->name, model->settings);
+        return true;
+    }
+    if (policy_find_builtin(name) == NULL && strpbrk(name, "./") == NULL)
+        return refuse_name(name, error);
+    g_autoptr(FoundPolicy) policy = policy_find(name, ".", error);
+    if (policy == NULL) return false;
+    g_autofree char *models = models_for(policy->hooks);
+    printf("The policy %s: %s\nModels: %s\n", policy->hooks->name,
+           policy->hooks->help != NULL ? policy->hooks->help : "", models);
+    print_settings("scheduler.options", policy->options);
+    return true;
+}
+
+static bool list(const Arguments *arguments, GError **error) {
+    if (arguments_operand(arguments) != NULL) return describe(arguments_operand(arguments), error);
+    print_models();
+    print_policies();
+    print_placements();
+    print_formats();
+    puts("\n'allocsim list NAME' shows the settings of a model or a policy, with their defaults.");
+    return true;
+}
+
+const Command list_command = {
+    .name = "list",
+    .operand = "[NAME]",
+    .summary = "List the models, policies, placements and trace formats",
+    .description = "With the NAME of a model or a policy, or a plug-in's path, show its settings.",
+    .run = list,
+};

@@ -1,0 +1,119 @@
+#include "metrics/story.h"
+
+#include <string.h>
+
+/* How far back an entry of the same instant is looked for. */
+enum { ENTRIES_SEARCHED = 16 };
+
+static void job_submitted(Observer *observer, const Job *job) {
+    Story *story = (Story *)observer;
+    if (story->submitted || strcmp(job->spec->id, story->id) != 0) return;
+    story->submitted = true;
+    story->job = job;
+    story->submit = job->spec->submit;
+    story->last_waits = g_new0(uint32_t, job->spec->stage_count);
+    for (uint32_t i = 0; i < job->spec->stage_count; i++)
+        g_ptr_array_add(story->stage_names, g_strdup(job->spec->stages[i].name));
+}
+
+static void note(Story *story, StoryEntry entry) {
+    entry.time = entry.until = story->engine->now;
+    uint32_t count = story->entries.count;
+    for (uint32_t back = 1; back <= MIN(count, (uint32_t)ENTRIES_SEARCHED); back++) {
+        StoryEntry *old = &story->entries.at[count - back];
+        if (old->time != entry.time) break;
+        if (old->stage != entry.stage) continue;
+        if (old->kind != entry.kind || old->status != entry.status) break;
+        old->tasks += entry.tasks;
+        old->more_agents |= old->agent != entry.agent;
+        return;
+    }
+    VECTOR_PUSH(story->entries, entry);
+}
+
+static void tasks_ready(Observer *observer, const Stage *stage, uint32_t count) {
+    Story *story = (Story *)observer;
+    if (stage->job == story->job)
+        note(story, (StoryEntry){.kind = STORY_READY, .stage = stage->index, .tasks = count});
+}
+
+static void note_task(Story *story, StoryKind kind, const Task *task) {
+    if (task->stage->job != story->job) return;
+    note(story, (StoryEntry){.kind = kind,
+                             .stage = task->stage->index,
+                             .tasks = 1,
+                             .status = task->status,
+                             .agent = task->agent});
+}
+
+static void task_started(Observer *observer, const Task *task) {
+    note_task((Story *)observer, STORY_STARTED, task);
+}
+
+static void task_ended(Observer *observer, const Task *task) {
+    note_task((Story *)observer, STORY_ENDED, task);
+}
+
+static void job_ended(Observer *observer, const Job *job) {
+    Story *story = (Story *)observer;
+    if (job != story->job) return;
+    story->outcome = *job;
+    story->end = story->engine->now;
+    story->job = NULL;
+    engine_interrupt(story->engine);
+}
+
+static void note_wait(Story *story, const Stage *stage, WaitCause cause, Time next) {
+    Time now = story->engine->now;
+    story->task_waits[cause] += (Int128)(next - now) * stage->waiting;
+    uint32_t last = story->last_waits[stage->index];
+    StoryEntry *old = last > 0 ? &story->entries.at[last - 1] : NULL;
+    if (old != NULL && old->until == now && old->cause == cause && old->tasks == stage->waiting) {
+        old->until = next;
+        return;
+    }
+    VECTOR_PUSH(story->entries, (StoryEntry){.kind = STORY_WAITED,
+                                             .time = now,
+                                             .until = next,
+                                             .stage = stage->index,
+                                             .tasks = stage->waiting,
+                                             .cause = cause});
+    story->last_waits[stage->index] = story->entries.count;
+}
+
+static void settled(Observer *observer, Time next) {
+    Story *story = (Story *)observer;
+    if (story->job == NULL) return;
+    Time *job_wait = NULL;
+    for (const Stage *stage = story->job->stages; stage != NULL; stage = stage->next_in_job) {
+        if (stage->waiting == 0) continue;
+        WaitCause cause = engine_why_waiting(story->engine, stage);
+        note_wait(story, stage, cause, next);
+        if (job_wait == NULL) job_wait = &story->job_waits[cause];
+    }
+    if (story->job->start == TIME_UNSET)
+        *(job_wait != NULL ? job_wait : &story->job_delay) += next - story->engine->now;
+}
+
+Story *story_follow(Engine *engine, const char *id) {
+    Story *story = g_new0(Story, 1);
+    story->observer = (Observer){.job_submitted = job_submitted,
+                                 .tasks_ready = tasks_ready,
+                                 .task_started = task_started,
+                                 .task_ended = task_ended,
+                                 .job_ended = job_ended,
+                                 .settled = settled};
+    story->engine = engine;
+    story->id = id;
+    story->stage_names = g_ptr_array_new_with_free_func(g_free);
+    engine_observe(engine, &story->observer);
+    return story;
+}
+
+void story_free(Story *story) {
+    if (story == NULL) return;
+    g_free(story->last_waits);
+    g_ptr_array_unref(story->stage_names);
+    g_free(story->entries.at);
+    g_free(story);
+}

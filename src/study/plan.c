@@ -1,0 +1,102 @@
+#include "study/plan.h"
+
+#include "study/catalog.h"
+
+static bool find_policy(LoadCatalog *catalog, const char *name, const char *folder,
+                        PolicyKeys *keys, GError **error) {
+    Plan *plan = (Plan *)catalog;
+    found_policy_free(plan->policy);
+    plan->policy = policy_find(name, folder, error);
+    if (plan->policy == NULL) return false;
+    *keys = (PolicyKeys){plan->policy->options, plan->policy->file};
+    return true;
+}
+
+Plan *plan_new(void) {
+    VECTOR(ModelKeys) models = {0};
+    for (const Model *const *at = model_catalog; *at != NULL; at++)
+        VECTOR_PUSH(models, (ModelKeys){(*at)->name, (*at)->settings});
+    VECTOR_PUSH(models, (ModelKeys){0});
+    VECTOR(const char *) policies = {0};
+    for (const AllocsimPolicy *const *at = builtin_policies; *at != NULL; at++)
+        VECTOR_PUSH(policies, (*at)->name);
+    VECTOR_PUSH(policies, NULL);
+    Plan *plan = g_new(Plan, 1);
+    *plan = (Plan){.catalog = {.models = models.at,
+                               .placements = placement_names,
+                               .policies = policies.at,
+                               .find_policy = find_policy},
+                   .model_keys = models.at,
+                   .policy_names = policies.at};
+    return plan;
+}
+
+void plan_free(Plan *plan) {
+    if (plan == NULL) return;
+    if (plan->loaded != NULL) loaded_free(plan->loaded);
+    found_policy_free(plan->policy);
+    g_free(plan->model_keys);
+    g_free(plan->policy_names);
+    g_free(plan);
+}
+
+Plan *plan_read(const PlanRequest *request, GError **error) {
+    VECTOR(Override) overrides = {0};
+    for (size_t i = 0; i < request->override_count; i++)
+        VECTOR_PUSH(overrides, request->overrides[i]);
+    for (const char *const *set = request->sets; set != NULL && *set != NULL; set++)
+        VECTOR_PUSH(overrides, (Override){.assignment = *set});
+    g_autoptr(Plan) plan = plan_new();
+    LoadOptions options = {.catalog = &plan->catalog,
+                           .overrides = overrides.at,
+                           .override_count = overrides.count,
+                           .strict = request->strict,
+                           .warnings = request->warnings};
+    plan->loaded = request->text != NULL ? load_text(request->text, request->path, &options, error)
+                                         : load_file(request->path, &options, error);
+    g_free(overrides.at);
+    if (plan->loaded == NULL) return NULL;
+    plan->scenario = plan->loaded->scenario;
+    plan->model = model_find(plan->scenario->model);
+    if (plan->model != NULL) return g_steal_pointer(&plan);
+    fail_at(error, plan->scenario->model_place, "there is no model '%s'; see 'allocsim list'",
+            plan->scenario->model);
+    return NULL;
+}
+
+/* "the model offers or queue", of those that honour the feature; or NULL. */
+static char *models_that_honour(Feature feature) {
+    GString *names = NULL;
+    for (const Model *const *at = model_catalog; *at != NULL; at++) {
+        if (((*at)->ignores | (*at)->refuses) & FEATURE_BIT(feature)) continue;
+        names = names == NULL ? g_string_new("the model ") : g_string_append(names, " or ");
+        g_string_append(names, (*at)->name);
+    }
+    return names != NULL ? g_string_free(names, false) : NULL;
+}
+
+bool plan_check_pairing(const Plan *plan, WarningSink *warnings, GError **error) {
+    const Model *model = plan->model;
+    if (!model_check_policy(model, plan->policy->hooks, error))
+        return error_locate(error, plan->scenario->policy_place);
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
+        Place place = plan->scenario->first_use[feature];
+        if (place.file == NULL) continue;
+        g_autofree char *others = models_that_honour(feature);
+        g_autofree char *advice =
+            g_strconcat("leave that out", others ? ", or use " : NULL, others, NULL);
+        if (model->refuses & FEATURE_BIT(feature))
+            return fail_at(error, place, "the %s model cannot honour %s; %s", model->name,
+                           feature_name(feature), advice);
+        if (model->ignores & FEATURE_BIT(feature))
+            warn_at(warnings, place, "the %s model ignores %s; %s", model->name,
+                    feature_name(feature), advice);
+    }
+    return true;
+}
+
+Plan *plan_load(const PlanRequest *request, GError **error) {
+    g_autoptr(Plan) plan = plan_read(request, error);
+    if (plan == NULL || !plan_check_pairing(plan, request->warnings, error)) return NULL;
+    return g_steal_pointer(&plan);
+}

@@ -1,0 +1,235 @@
+#include "support/simulate.h"
+
+#include "base/number.h"
+#include "study/simulation.h"
+
+#include <criterion/criterion.h>
+#include <csv.h>
+#include <ftw.h>
+#include <math.h>
+#include <sys/wait.h>
+
+Scratch *scratch_new(void) {
+    char *folder = g_dir_make_tmp("allocsim-test-XXXXXX", NULL);
+    cr_assert_not_null(folder, "cannot make a temporary folder");
+    return folder;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+void scratch_free(Scratch *folder) {
+    if (folder != NULL) nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    g_free(folder);
+}
+
+void scratch_write(const char *folder, const char *name, const char *text) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_mkdir_with_parents(parent, 0777);
+    cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL),
+              "cannot write %s", path);
+}
+
+char *scratch_read(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+typedef struct {
+    WarningSink sink;
+    GString *lines;
+} Collector;
+
+static void collect(WarningSink *sink, const char *message) {
+    g_string_append_printf(((Collector *)sink)->lines, "%s\n", message);
+}
+
+static bool run_into_folder(Simulated *run, SimulateOptions options, GError **error) {
+    Collector collector = {{collect}, run->warnings};
+    PlanRequest request = {.path = options.file != NULL ? options.file : "scenario.yaml",
+                           .text = options.text,
+                           .sets = options.set,
+                           .strict = options.strict,
+                           .warnings = &collector.sink};
+    g_autoptr(Plan) plan = plan_load(&request, error);
+    if (plan == NULL) return false;
+    EngineOptions engine = {!options.no_verify, options.no_shortcuts, &collector.sink};
+    g_autoptr(Simulation) simulation = simulation_new(plan, engine, error);
+    if (simulation == NULL) return false;
+    g_autoptr(ResultFolder) folder = result_folder_open(run->folder, RESULT_REPLACE, error);
+    if (folder == NULL) return false;
+    RunOutput output = {.folder = folder, .log_events = options.log_events};
+    run->results = simulation_record(simulation, &output, error);
+    return run->results != NULL && result_folder_commit(folder, error) &&
+           expectations_check(plan->scenario, run->results, error);
+}
+
+/* The cells of a CSV file, header first. */
+typedef struct {
+    GPtrArray *cells;
+    size_t columns;
+} Sheet;
+
+static void sheet_free(gpointer data) {
+    g_ptr_array_unref(((Sheet *)data)->cells);
+    g_free(data);
+}
+
+Simulated *simulate(SimulateOptions options) {
+    Simulated *run = g_new0(Simulated, 1);
+    run->warnings = g_string_new(NULL);
+    run->scratch = scratch_new();
+    run->folder = g_build_filename(run->scratch, "out", NULL);
+    run->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    run->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, sheet_free);
+    if (run_into_folder(run, options, &run->error) || options.may_fail) return run;
+    g_clear_pointer(&run->scratch, scratch_free);
+    cr_assert_fail("%s\nin:\n%.3000s", run->error->message,
+                   options.text != NULL ? options.text : options.file);
+    return run;
+}
+
+void simulated_free(Simulated *run) {
+    if (run == NULL) return;
+    g_clear_error(&run->error);
+    results_free(run->results);
+    g_string_free(run->warnings, true);
+    g_free(run->folder);
+    scratch_free(run->scratch);
+    g_hash_table_unref(run->files);
+    g_hash_table_unref(run->tables);
+    g_free(run);
+}
+
+static Metric find_metric(const Simulated *run, const char *key) {
+    cr_assert_not_null(run->results, "the run failed: %s", run->error->message);
+    g_autoptr(GError) error = NULL;
+    Metric metric = {0};
+    cr_assert(results_find(run->results, key, &metric, &error), "%s", error->message);
+    return metric;
+}
+
+double simulated_metric(const Simulated *run, const char *key) {
+    return find_metric(run, key).number;
+}
+
+const char *simulated_end_reason(const Simulated *run) {
+    return find_metric(run, "end_reason").text;
+}
+
+const char *simulated_file(Simulated *run, const char *name) {
+    char *text = g_hash_table_lookup(run->files, name);
+    if (text != NULL) return text;
+    text = scratch_read(run->folder, name);
+    cr_assert_not_null(text, "the run wrote no %s", name);
+    g_hash_table_insert(run->files, g_strdup(name), text);
+    return text;
+}
+
+static void end_cell(void *text, size_t length, void *data) {
+    g_ptr_array_add(((Sheet *)data)->cells, length > 0 ? g_strndup(text, length) : g_strdup(""));
+}
+
+static void end_row(int letter, void *data) {
+    (void)letter;
+    Sheet *sheet = data;
+    if (sheet->columns == 0) sheet->columns = sheet->cells->len;
+    if (sheet->cells->len % sheet->columns != 0)
+        cr_assert_fail("a row is not as wide as the header");
+}
+
+static int never_space(unsigned char letter) {
+    (void)letter;
+    return false;
+}
+
+static const Sheet *sheet_of(Simulated *run, const char *name) {
+    Sheet *sheet = g_hash_table_lookup(run->tables, name);
+    if (sheet != NULL) return sheet;
+    const char *text = simulated_file(run, name);
+    sheet = g_new0(Sheet, 1);
+    sheet->cells = g_ptr_array_new_with_free_func(g_free);
+    g_hash_table_insert(run->tables, g_strdup(name), sheet);
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT);
+    csv_set_space_func(&parser, never_space);
+    size_t parsed = csv_parse(&parser, text, strlen(text), end_cell, end_row, sheet);
+    csv_free(&parser);
+    cr_assert(parsed == strlen(text) && sheet->columns > 0, "%s is not valid CSV", name);
+    return sheet;
+}
+
+size_t simulated_rows(Simulated *run, const char *name) {
+    const Sheet *sheet = sheet_of(run, name);
+    return sheet->cells->len / sheet->columns - 1;
+}
+
+const char *simulated_cell(Simulated *run, const char *name, size_t row, const char *column) {
+    const Sheet *sheet = sheet_of(run, name);
+    if (row >= simulated_rows(run, name)) cr_assert_fail("%s has no row %zu", name, row);
+    for (size_t i = 0; i < sheet->columns; i++)
+        if (strcmp(sheet->cells->pdata[i], column) == 0)
+            return sheet->cells->pdata[(row + 1) * sheet->columns + i];
+    cr_assert_fail("%s has no column %s", name, column);
+    return "";
+}
+
+double simulated_number(Simulated *run, const char *name, size_t row, const char *column) {
+    const char *cell = simulated_cell(run, name, row, column);
+    double number = NAN;
+    if (*cell != '\0' && !number_parse(cell, &number))
+        cr_assert_fail("%s of %s is '%s', not a number", column, name, cell);
+    return number;
+}
+
+size_t simulated_row(Simulated *run, const char *name, const char *column, const char *value) {
+    for (size_t row = 0; row < simulated_rows(run, name); row++)
+        if (strcmp(simulated_cell(run, name, row, column), value) == 0) return row;
+    cr_assert_fail("%s has no row whose %s is '%s'", name, column, value);
+    return 0;
+}
+
+double simulated_job(Simulated *run, const char *id, const char *column) {
+    return simulated_number(run, "jobs.csv", simulated_row(run, "jobs.csv", "job_id", id), column);
+}
+
+const char *simulated_difference(Simulated *a, Simulated *b) {
+    static const char *const names[] = {
+        "tasks.csv",    "jobs.csv",       "events.csv", "utilization.csv", "shares.csv",
+        "fairness.csv", "rounding.csv",   "gauges.csv", "waits.csv",       "agents.csv",
+        "summary.csv",  "frameworks.csv", "roles.csv"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *first = scratch_read(a->folder, names[i]);
+        g_autofree char *second = scratch_read(b->folder, names[i]);
+        bool one_has_no_log = strcmp(names[i], "events.csv") == 0 && (!first || !second);
+        if (!one_has_no_log && g_strcmp0(first, second) != 0) return names[i];
+    }
+    return NULL;
+}
+
+Invocation *invoke_in(const char *folder, const char *const *words) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *program = g_canonicalize_filename("build/test/allocsim", NULL);
+    g_strv_builder_add(builder, program);
+    for (; *words != NULL; words++) g_strv_builder_add(builder, *words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    Invocation *invocation = g_new0(Invocation, 1);
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    cr_assert(g_spawn_sync(folder, argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &invocation->out,
+                           &invocation->err, &status, &error),
+              "%s", error->message);
+    invocation->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return invocation;
+}
+
+void invocation_free(Invocation *invocation) {
+    if (invocation == NULL) return;
+    g_free(invocation->out);
+    g_free(invocation->err);
+    g_free(invocation);
+}
