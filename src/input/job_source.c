@@ -160,9 +160,10 @@ static Arrival *sort_listed(const Source *source) {
 
 JobSource *loaded_jobs(const Loaded *loaded) {
     const LoadedInput *input = loaded->input;
+    uint32_t listed = input->workload->jobs.count;
     Source *source = g_new(Source, 1);
     *source = (Source){
-        .base = {next_job, release_job, destroy_source, input->workload->jobs.count, false},
+        .base = {next_job, release_job, destroy_source, .expected_jobs = listed},
         .input = input,
         .scenario = loaded->scenario,
         .progress = g_new0(Progress, input->generators.count),
@@ -171,6 +172,10 @@ JobSource *loaded_jobs(const Loaded *loaded) {
         .records = SLOTS_OF(Record),
     };
     source->listed = sort_listed(source);
+    if (listed > 0)
+        source->base.last_submit = source->listed != NULL
+                                       ? source->listed[listed - 1].submit
+                                       : listed_in_file_order(source, listed - 1).submit;
     for (uint32_t i = 0; i < input->generators.count; i++) {
         const Generator *generator = &input->generators.at[i];
         source->base.expected_jobs += (uint64_t)generator->expected_jobs;

@@ -85,6 +85,7 @@ static bool read_run_keys(Loader *loader, const Field *top, GError **error) {
     scenario->seed = (uint64_t)top[TOP_SEED].integer;
     scenario->until = top[TOP_UNTIL].time;
     scenario->sample_every = time_or_unset(&top[TOP_SAMPLE_EVERY]);
+    scenario->sample_every_place = top[TOP_SAMPLE_EVERY].place;
     scenario->stall_after = top[TOP_STALL_AFTER].time;
     scenario->max_attempts = (uint32_t)top[TOP_MAX_ATTEMPTS].integer;
     scenario->remote_slowdown = top[TOP_REMOTE_SLOWDOWN].number;
