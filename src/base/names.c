@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include <string.h>
+
 struct Names {
     GStringChunk *storage;
     GPtrArray *texts;    /* NULL-terminated. */
@@ -48,4 +50,8 @@ const char *names_text(const Names *names, uint32_t index) {
 
 const char *const *names_list(const Names *names) {
     return (const char *const *)names->texts->pdata;
+}
+
+int names_compare(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -18,3 +18,6 @@ uint32_t names_count(const Names *names);
 const char *names_text(const Names *names, uint32_t index); /* Lives as long as `names`. */
 /* All of them, NULL-terminated, until the next name is added. */
 const char *const *names_list(const Names *names);
+
+/* Orders an array of texts byte by byte, for qsort and g_ptr_array_sort. */
+int names_compare(const void *a, const void *b);

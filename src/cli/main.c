@@ -21,7 +21,7 @@ static const Command *const commands[] = {
 
     /* convert */
 
-    /* script */
+    &script_command,
 
     &list_command,
     NULL,

@@ -197,3 +197,18 @@ uint32_t bag_count_rounded(const Bag *bag) {
         count += amount_quantization(bag->space, entry->booked, entry->exact) != 0;
     return count;
 }
+
+static bool covers_entry(const Bag *whole, const BagEntry *entry) {
+    const BagEntry *own = bag_find(whole, entry->tag, entry->resource);
+    if (!entry->is_scalar) return own != NULL && intervals_contain(own->members, entry->members);
+    double has = own == NULL ? 0 : own->booked;
+    return entry->booked <= has + 1e-9 * MAX(has, 1e3);
+}
+
+bool bag_covers(const Bag *whole, const Bag *part) {
+    if (part == NULL || part->space->arithmetic == ARITHMETIC_FIXED)
+        return bag_contains(whole, part);
+    BAG_FOREACH (entry, part)
+        if (!covers_entry(whole, entry)) return false;
+    return true;
+}

@@ -79,6 +79,8 @@ void bag_add_scalar(ResourceSpace *space, Bag **bag, ResourceId resource, Amount
 
 /* By the booked amounts. Different tags are never pooled. */
 bool bag_contains(const Bag *whole, const Bag *part);
+/* As `bag_contains`, but under `float` it forgives a shortfall that can only be drift. */
+bool bag_covers(const Bag *whole, const Bag *part);
 bool bag_equal(const Bag *a, const Bag *b);
 /* For a GHashTable of bags: equal both as booked and as written. */
 guint bag_hash(gconstpointer bag);
@@ -99,9 +101,10 @@ static inline bool bag_is_plain(const Bag *bag) {
 /* With each tag replaced by what `retag` makes of it and of `with`. */
 Bag *bag_retagged(const Bag *bag, Tag (*retag)(const ResourceSpace *, TagId, const Tag *with),
                   const Tag *with);
-Bag *bag_unreserved(Bag *bag);              /* With every reservation dropped. */
-Bag *bag_revocable(Bag *bag);               /* With every entry made revocable. */
-Bag *bag_serving(Bag *bag, RoleId role);    /* The part that `role` may use. */
+Bag *bag_unreserved(Bag *bag);           /* With every reservation dropped. */
+Bag *bag_revocable(Bag *bag);            /* With every entry made revocable. */
+Bag *bag_serving(Bag *bag, RoleId role); /* The part that `role` may use. */
+bool bag_has_revocable(const Bag *bag);
 uint32_t bag_count_rounded(const Bag *bag); /* Entries that booking took digits from. */
 
 /* Picks from `available` what a task of `demand` would hold, into `*taken`, or returns false.

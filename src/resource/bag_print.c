@@ -28,16 +28,12 @@ static int by_reservation_then_name(const void *a, const void *b) {
     return order != 0 ? order : (left->entry > right->entry) - (left->entry < right->entry);
 }
 
-static int by_text(gconstpointer a, gconstpointer b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void append_set(GString *text, const ResourceSpace *space, const Intervals *members) {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (uint32_t i = 0; i < members->count; i++)
         for (uint64_t word = members->at[i].first; word <= members->at[i].last; word++)
             g_ptr_array_add(words, (char *)names_text(space->words, (uint32_t)word));
-    g_ptr_array_sort(words, by_text);
+    g_ptr_array_sort(words, names_compare);
     for (guint i = 0; i < words->len; i++)
         g_string_append_printf(text, "%c%s", i == 0 ? '{' : ',', (const char *)words->pdata[i]);
     g_string_append_c(text, '}');

@@ -109,3 +109,9 @@ bool bag_pick(const Bag *available, Bag *demand, Bag **taken) {
     *taken = g_steal_pointer(&found);
     return true;
 }
+
+bool bag_has_revocable(const Bag *bag) {
+    BAG_FOREACH (entry, bag)
+        if (bag->space->tags.at[entry->tag].revocable) return true;
+    return false;
+}

@@ -1,11 +1,12 @@
 #include "study/catalog.h"
 
+#include "offers/offers.h"
 #include "policy/registry.h"
 
 #include <string.h>
 
 const Model *const model_catalog[] = {
-    /* offers */
+    &offers_model,
 
     /* requests */
 

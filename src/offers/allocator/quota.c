@@ -1,0 +1,138 @@
+/* Guarantees, limits and headroom. They bear only on plain scalars: reserved and revocable
+ * resources, ranges and sets are granted whatever the quota. */
+#include "offers/allocator/state.h"
+
+static bool is_plain_scalar(const BagEntry *entry) {
+    return entry->tag == TAG_PLAIN && entry->is_scalar;
+}
+
+static RoleQuota *quota_above(const Allocator *allocator, RoleId role) {
+    return allocator->roles[role_top(&allocator->options.space->roles, role)].quota;
+}
+
+static RoleQuota *add_quota(Allocator *allocator, RoleId role) {
+    size_t width = allocator->width;
+    RoleQuota *quota = g_new(RoleQuota, 1);
+    double *amounts = g_new0(double, 3 * width + 1);
+    *quota = (RoleQuota){role, amounts, amounts + width, amounts + 2 * width};
+    VECTOR_PUSH(allocator->quotas, quota);
+    return allocator->roles[role].quota = quota;
+}
+
+static void drop_quota(Allocator *allocator, RoleQuota *quota) {
+    uint32_t at = 0;
+    while (allocator->quotas.at[at] != quota) at++;
+    allocator->quotas.at[at] = allocator->quotas.at[--allocator->quotas.count];
+    allocator->roles[quota->role].quota = NULL;
+    g_free(quota->guarantee);
+    g_free(quota);
+}
+
+void allocator_update_quota(Allocator *allocator, RoleId role, const double *guarantee,
+                            const double *limit) {
+    RoleQuota *quota = allocator->roles[role].quota;
+    if (quota == NULL) quota = add_quota(allocator, role);
+    bool says_anything = false;
+    for (ResourceId r = 0; r < allocator->width; r++) {
+        quota->guarantee[r] = guarantee[r];
+        quota->limit[r] = limit[r];
+        says_anything |= guarantee[r] > 0 || isfinite(limit[r]);
+    }
+    if (!says_anything) drop_quota(allocator, quota);
+    allocator->everyone_wakes = true;
+}
+
+static void add_plain(const Bag *bag, double *amounts) {
+    BAG_FOREACH (entry, bag)
+        if (is_plain_scalar(entry)) amounts[entry->resource] += entry->booked;
+}
+
+static void charge_holding(const Allocator *allocator, AccountId account, const Bag *held) {
+    RoleQuota *quota = quota_above(allocator, allocator->clients[account].role);
+    if (quota != NULL) add_plain(held, quota->consumed);
+}
+
+static void survey_agent(Allocator *allocator, const AgentBook *book) {
+    add_plain(book->free, allocator->headroom);
+    if (book->latest != NULL) charge_holding(allocator, book->latest_account, book->latest);
+    for (uint32_t i = 0; i < book->holdings.count; i++)
+        charge_holding(allocator, book->holdings.at[i].account, book->holdings.at[i].resources);
+    if (bag_is_plain(book->total)) return;
+    BAG_FOREACH_SCALAR (entry, book->total) {
+        RoleId owner = allocator->options.space->tags.at[entry->tag].role;
+        RoleQuota *quota = owner == NO_ID ? NULL : quota_above(allocator, owner);
+        if (quota != NULL) quota->consumed[entry->resource] += entry->booked;
+    }
+}
+
+static double shortfall(const RoleQuota *quota, ResourceId r) {
+    return MAX(quota->guarantee[r] - quota->consumed[r], 0);
+}
+
+void quota_survey(Allocator *allocator) {
+    if (allocator->quotas.count == 0) return;
+    for (ResourceId r = 0; r < allocator->width; r++) {
+        allocator->headroom[r] = allocator->required[r] = 0;
+        for (uint32_t i = 0; i < allocator->quotas.count; i++)
+            allocator->quotas.at[i]->consumed[r] = 0;
+    }
+    for (AgentId id = 0; id < allocator->options.agent_count; id++)
+        survey_agent(allocator, &allocator->agents[id]);
+    for (uint32_t i = 0; i < allocator->quotas.count; i++)
+        for (ResourceId r = 0; r < allocator->width; r++)
+            allocator->required[r] += shortfall(allocator->quotas.at[i], r);
+}
+
+bool quota_is_unmet(const Allocator *allocator, RoleId role) {
+    const RoleQuota *quota = allocator->roles[role].quota;
+    for (ResourceId r = 0; quota != NULL && r < allocator->width; r++)
+        if (shortfall(quota, r) > 0) return true;
+    return false;
+}
+
+/* The most of `free` that may go to the role beyond `guaranteed`. */
+static double allowance(const Allocator *allocator, const RoleQuota *quota, ResourceId r,
+                        double free, double guaranteed) {
+    double extra = free - guaranteed;
+    if (quota != NULL) extra = MIN(extra, quota->limit[r] - quota->consumed[r] - guaranteed);
+    if (allocator->required[r] > 0)
+        extra = MIN(extra, allocator->headroom[r] - allocator->required[r]);
+    return MAX(extra, 0);
+}
+
+void quota_trim(const Allocator *allocator, RoleId role, bool for_guarantee, Bag **candidate) {
+    ResourceSpace *space = allocator->options.space;
+    const RoleQuota *quota = allocator->roles[role].quota;
+    g_autoptr(Bag) whole = bag_ref(*candidate);
+    bool serves_guarantee = false;
+    BAG_FOREACH (entry, whole) {
+        if (!is_plain_scalar(entry)) continue;
+        ResourceId r = entry->resource;
+        double guaranteed = for_guarantee ? MIN(entry->booked, shortfall(quota, r)) : 0;
+        double extra = allowance(allocator, quota, r, entry->booked, guaranteed);
+        serves_guarantee |= guaranteed > 0;
+        if (extra >= entry->booked - guaranteed) continue;
+        double kept = guaranteed + extra;
+        bag_subtract_entry(candidate, entry);
+        /* Quota has no twin, but what was written has few digits: the nearest such is the truth. */
+        Exact twin = kept < 5e-10 ? 0 : amount_from_value(space, booked_value(space, kept)).exact;
+        bag_add_scalar(space, candidate, r, (Amount){kept, MIN(twin, entry->exact)});
+    }
+    if (for_guarantee && !serves_guarantee) bag_replace(candidate, NULL);
+}
+
+void quota_charge(Allocator *allocator, RoleId role, bool for_guarantee, const Bag *granted) {
+    RoleQuota *quota = allocator->roles[role].quota;
+    BAG_FOREACH (entry, granted) {
+        if (!is_plain_scalar(entry)) continue;
+        ResourceId r = entry->resource;
+        if (for_guarantee) allocator->required[r] -= MIN(entry->booked, shortfall(quota, r));
+        if (quota != NULL) quota->consumed[r] += entry->booked;
+        allocator->headroom[r] -= entry->booked;
+    }
+}
+
+const double *allocator_consumption(Allocator *allocator, RoleId role) {
+    quota_survey(allocator);
+    return allocator->roles[role].quota == NULL ? NULL : allocator->roles[role].quota->consumed;
+}

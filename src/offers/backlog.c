@@ -1,0 +1,193 @@
+#include "offers/backlog.h"
+
+#include "base/random.h"
+
+struct ShapeQueue {
+    const Backlog *backlog; /* These three are its key. */
+    const Bag *demand;
+    const Constraints *constraints;
+    ShapeQueue *left, *right;
+    uint32_t height; /* Drawn at random; no child's is greater. */
+    uint32_t slot, width;
+    VECTOR(Waiter *) waiters; /* A heap. */
+    double amounts[];         /* The smallest demands in its subtree, then its own demand. */
+};
+
+static guint shape_hash(gconstpointer key) {
+    const ShapeQueue *queue = key;
+    uintptr_t bits = (uintptr_t)queue->backlog * 31 + (uintptr_t)queue->demand;
+    return (guint)(((bits * 31 + (uintptr_t)queue->constraints) * UINT64_C(0x9e3779b97f4a7c15)) >>
+                   32);
+}
+
+static gboolean shape_equal(gconstpointer a, gconstpointer b) {
+    const ShapeQueue *left = a;
+    const ShapeQueue *right = b;
+    return left->backlog == right->backlog && left->demand == right->demand &&
+           left->constraints == right->constraints;
+}
+
+void backlog_store_init(BacklogStore *store, uint32_t width) {
+    *store = (BacklogStore){
+        .width = width,
+        .queues = {.record_size = sizeof(ShapeQueue) + 2 * sizeof(double) * width},
+        .by_shape = g_hash_table_new(shape_hash, shape_equal),
+    };
+}
+
+void backlog_store_clear(BacklogStore *store) {
+    for (uint32_t slot = 0; slot < store->queues.taken; slot++)
+        g_free(((ShapeQueue *)slots_at(&store->queues, slot))->waiters.at);
+    slots_clear(&store->queues);
+    g_hash_table_unref(store->by_shape);
+}
+
+static const double *own_demand(const ShapeQueue *queue) {
+    return queue->amounts + queue->width;
+}
+
+static ShapeQueue *summarize(ShapeQueue *queue) {
+    for (uint32_t r = 0; r < queue->width; r++) {
+        double smallest = own_demand(queue)[r];
+        if (queue->left != NULL) smallest = MIN(smallest, queue->left->amounts[r]);
+        if (queue->right != NULL) smallest = MIN(smallest, queue->right->amounts[r]);
+        queue->amounts[r] = smallest;
+    }
+    return queue;
+}
+
+static bool queue_before(const ShapeQueue *a, const ShapeQueue *b) {
+    return waiter_before(a->waiters.at[0], b->waiters.at[0]);
+}
+
+/* Everything in `left` comes before everything in `right`. */
+static ShapeQueue *join(ShapeQueue *left, ShapeQueue *right) {
+    if (left == NULL) return right;
+    if (right == NULL) return left;
+    if (left->height > right->height) {
+        left->right = join(left->right, right);
+        return summarize(left);
+    }
+    right->left = join(left, right->left);
+    return summarize(right);
+}
+
+static void split(ShapeQueue *tree, const ShapeQueue *at, ShapeQueue **left, ShapeQueue **right) {
+    if (tree == NULL) {
+        *left = *right = NULL;
+    } else if (queue_before(tree, at)) {
+        split(tree->right, at, &tree->right, right);
+        *left = summarize(tree);
+    } else {
+        split(tree->left, at, left, &tree->left);
+        *right = summarize(tree);
+    }
+}
+
+static ShapeQueue *with_queue(ShapeQueue *tree, ShapeQueue *queue) {
+    if (tree == NULL || queue->height > tree->height) {
+        split(tree, queue, &queue->left, &queue->right);
+        return summarize(queue);
+    }
+    ShapeQueue **side = queue_before(queue, tree) ? &tree->left : &tree->right;
+    *side = with_queue(*side, queue);
+    return summarize(tree);
+}
+
+static ShapeQueue *without_queue(ShapeQueue *tree, const ShapeQueue *queue) {
+    if (tree == queue) return join(tree->left, tree->right);
+    ShapeQueue **side = queue_before(queue, tree) ? &tree->left : &tree->right;
+    *side = without_queue(*side, queue);
+    return summarize(tree);
+}
+
+static void put(ShapeQueue *queue, uint32_t position, Waiter *waiter) {
+    queue->waiters.at[position] = waiter;
+    waiter->position = position;
+}
+
+static void settle(ShapeQueue *queue, uint32_t hole, Waiter *waiter) {
+    Waiter **heap = queue->waiters.at;
+    uint32_t count = queue->waiters.count;
+    for (; hole > 0 && waiter_before(waiter, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+        put(queue, hole, heap[(hole - 1) / 2]);
+    for (uint32_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
+        if (child + 1 < count && waiter_before(heap[child + 1], heap[child])) child++;
+        if (!waiter_before(heap[child], waiter)) break;
+        put(queue, hole, heap[child]);
+        hole = child;
+    }
+    put(queue, hole, waiter);
+}
+
+static ShapeQueue *queue_for(BacklogStore *store, const Backlog *backlog, const StageSpec *spec) {
+    ShapeQueue key = {.backlog = backlog, .demand = spec->demand, .constraints = spec->constraints};
+    ShapeQueue *queue = g_hash_table_lookup(store->by_shape, &key);
+    if (queue != NULL) return queue;
+
+    key.slot = slots_take(&store->queues);
+    key.width = store->width;
+    key.height = (uint32_t)random_next(&(Random){store->made++});
+    queue = slots_at(&store->queues, key.slot);
+    key.waiters = queue->waiters; /* Empty, but with its room. */
+    *queue = key;
+    for (uint32_t r = 0; r < store->width; r++) queue->amounts[store->width + r] = 0;
+    bag_accumulate(spec->demand, 1, queue->amounts + store->width);
+    g_hash_table_add(store->by_shape, queue);
+    return queue;
+}
+
+void backlog_add(BacklogStore *store, Backlog *backlog, Waiter *waiter) {
+    ShapeQueue *queue = waiter->queue = queue_for(store, backlog, waiter->stage->spec);
+    bool is_new = queue->waiters.count == 0;
+    bool goes_first = is_new || waiter_before(waiter, queue->waiters.at[0]);
+    if (goes_first && !is_new) backlog->root = without_queue(backlog->root, queue);
+    VECTOR_PUSH(queue->waiters, waiter);
+    settle(queue, queue->waiters.count - 1, waiter);
+    if (goes_first) backlog->root = with_queue(backlog->root, queue);
+}
+
+void backlog_remove(BacklogStore *store, Backlog *backlog, Waiter *waiter) {
+    ShapeQueue *queue = g_steal_pointer(&waiter->queue);
+    bool was_first = waiter->position == 0;
+    if (was_first) backlog->root = without_queue(backlog->root, queue);
+    Waiter *last = queue->waiters.at[--queue->waiters.count];
+    if (last != waiter) settle(queue, waiter->position, last);
+    if (queue->waiters.count == 0) {
+        g_hash_table_remove(store->by_shape, queue);
+        slots_give(&store->queues, queue->slot);
+    } else if (was_first) {
+        backlog->root = with_queue(backlog->root, queue);
+    }
+}
+
+const Waiter *backlog_first(const Backlog *backlog) {
+    const ShapeQueue *queue = backlog->root;
+    if (queue == NULL) return NULL;
+    while (queue->left != NULL) queue = queue->left;
+    return queue->waiters.at[0];
+}
+
+static bool is_within(const double *amounts, const double *room, uint32_t width) {
+    bool within = true;
+    for (uint32_t r = 0; r < width; r++) within &= amounts[r] <= room[r];
+    return within;
+}
+
+bool backlog_may_fit(const Backlog *backlog, const double *room) {
+    return backlog->root != NULL && is_within(backlog->root->amounts, room, backlog->root->width);
+}
+
+static Waiter *search(const ShapeQueue *queue, const double *room, ShapeJudge *judge) {
+    for (; queue != NULL && is_within(queue->amounts, room, queue->width); queue = queue->right) {
+        Waiter *found = search(queue->left, room, judge);
+        if (found == NULL && is_within(own_demand(queue), room, queue->width))
+            found = judge->choose(judge, queue->waiters.at, queue->waiters.count);
+        if (found != NULL) return found;
+    }
+    return NULL;
+}
+
+Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge) {
+    return search(backlog->root, room, judge);
+}

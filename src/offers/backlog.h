@@ -1,0 +1,59 @@
+/* A framework's waiting stages, which finds the first that fits an offer without looking at the
+ * rest. Stages of one shape queue together, and the queues form a search tree (a treap) in the
+ * order of their first stages, in which each node knows the smallest demands below it. */
+#pragma once
+
+#include "base/slots.h"
+#include "policy/policy.h"
+
+typedef struct ShapeQueue ShapeQueue;
+
+/* The model's record of a stage. */
+typedef struct {
+    Stage *stage;
+    JobRank rank;
+    uint64_t serial;   /* Orders the stages of one job. */
+    uint32_t unseated; /* Its waiting tasks that have no place in an offer yet. */
+    ShapeQueue *queue; /* NULL while it is in no backlog. */
+    uint32_t position;
+    GQueue hoard;       /* Of a gang: the offers that keep its seats, one each. */
+    GList seating_link; /* Of a gang that has begun to take seats; else its data is NULL. */
+} Waiter;
+
+/* What all the backlogs of a run share. */
+typedef struct {
+    uint32_t width;
+    Slots queues;
+    GHashTable *by_shape;
+    uint64_t made;
+} BacklogStore;
+
+typedef struct {
+    ShapeQueue *root; /* NULL if it is empty. */
+} Backlog;
+
+void backlog_store_init(BacklogStore *store, uint32_t width);
+void backlog_store_clear(BacklogStore *store);
+
+void backlog_add(BacklogStore *store, Backlog *backlog, Waiter *waiter);
+void backlog_remove(BacklogStore *store, Backlog *backlog, Waiter *waiter);
+const Waiter *backlog_first(const Backlog *backlog); /* Or NULL. */
+
+static inline bool waiter_before(const Waiter *a, const Waiter *b) {
+    if (a->rank.sequence == b->rank.sequence && a->rank.priority == b->rank.priority &&
+        a->rank.key == b->rank.key)
+        return a->serial < b->serial;
+    return job_rank_before(&a->rank, &b->rank);
+}
+
+/* False only if no stage's demand is within `room`. */
+bool backlog_may_fit(const Backlog *backlog, const double *room);
+
+/* Has the last word on a shape that is within the room. `waiters` are its stages, the first of
+ * them at the front. It returns the one to take, or NULL to go on to the next shape. */
+typedef struct ShapeJudge ShapeJudge;
+struct ShapeJudge {
+    Waiter *(*choose)(ShapeJudge *judge, Waiter *const *waiters, uint32_t count);
+};
+
+Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge);

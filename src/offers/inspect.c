@@ -1,0 +1,147 @@
+/* Questions that the engine puts to the model, none of which changes the run. */
+#include "offers/master.h"
+
+/* Jobs are refused here only if nothing can change who may use an agent. */
+void inspect_find_agent_kinds(Master *master) {
+    const Scenario *scenario = master->engine->scenario;
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        EventKind kind = scenario->events.at[i].kind;
+        if (kind == EVENT_UPDATE_AGENT || kind == EVENT_UPDATE_FRAMEWORK) return;
+    }
+    bool some_are_closed = master->has_reservations || scenario->first_use[FEATURE_REVOCABLE].file;
+    for (FrameworkId id = 0; id < scenario->frameworks.count; id++)
+        some_are_closed |= !master->frameworks[id].behaviour.accepts_gpus;
+    for (AgentId id = 0; some_are_closed && id < scenario->agents.count; id++) {
+        const AgentSpec *agent = &scenario->agents.at[id];
+        const AgentSpec *before = id > 0 ? agent - 1 : NULL;
+        if (before == NULL || before->resources != agent->resources ||
+            before->revocable != agent->revocable || before->attributes.at != agent->attributes.at)
+            VECTOR_PUSH(master->agent_kinds, id);
+    }
+}
+
+static bool is_barred_by_gpus(const Master *master, const Behaviour *behaviour, const Bag *total) {
+    return !behaviour->accepts_gpus &&
+           bag_total(total, space_find_resource(master->engine->space, "gpus")) > 0;
+}
+
+/* Whether the account could hold a task in what it may use of `bag`. */
+static bool has_room_for(const Master *master, AccountId account, Bag *bag, Bag *demand) {
+    g_autoptr(Bag) usable = bag_serving(bag, master->engine->scenario->accounts.at[account].role);
+    g_autoptr(Bag) taken = NULL;
+    if (!bag_pick(usable, demand, &taken)) return false;
+    return master->desks[account].framework->behaviour.accepts_revocable ||
+           !bag_has_revocable(taken);
+}
+
+static bool could_ever_run(const Master *master, AccountId account, const StageSpec *stage) {
+    for (uint32_t i = 0; i < master->agent_kinds.count; i++) {
+        const AgentSpec *agent = &master->engine->scenario->agents.at[master->agent_kinds.at[i]];
+        g_autoptr(Bag) total = bag_ref(agent->resources);
+        bag_add(&total, agent->revocable);
+        if (constraints_allow(stage->constraints, agent->attributes) &&
+            !is_barred_by_gpus(master, &master->desks[account].framework->behaviour, total) &&
+            has_room_for(master, account, total, stage->demand))
+            return true;
+    }
+    return false;
+}
+
+const char *inspect_refuses(Scheduler *scheduler, const JobSpec *job) {
+    const Master *master = as_master(scheduler);
+    for (uint32_t i = 0; master->agent_kinds.count > 0 && i < job->stage_count; i++)
+        if (!could_ever_run(master, job->account, &job->stages[i]))
+            return "a task fits only in resources that its role or framework may not use";
+    return NULL;
+}
+
+/* Whether the task would fit if the agent's offers came back: all, or only its own account's. */
+static bool fits_in_offers(const Master *master, const Stage *stage, AgentId id, bool only_own) {
+    g_autoptr(Bag) room = bag_ref(allocator_available(master->allocator, id));
+    for (const GList *link = master->hosts[id].offers.head; link != NULL; link = link->next) {
+        const Offer *offer = link->data;
+        if (!only_own || (offer->account == stage->job->account && offer->state != OFFER_HOARDED))
+            bag_add(&room, offer->resources);
+    }
+    return has_room_for(master, stage->job->account, room, stage->spec->demand);
+}
+
+static WaitCause why_not_free(const Master *master, const Stage *stage, AgentId id) {
+    const Behaviour *behaviour = &master->frameworks[stage->job->framework].behaviour;
+    const Bag *total = allocator_total(master->allocator, id);
+    if (is_barred_by_gpus(master, behaviour, total)) return WAIT_RESERVED;
+    if (master->hosts[id].offers.length > 0 && fits_in_offers(master, stage, id, false))
+        return fits_in_offers(master, stage, id, true) ? WAIT_TICK : WAIT_OFFER_HELD;
+    return bag_is_plain(total) ? WAIT_FRAGMENTED : WAIT_RESERVED;
+}
+
+static WaitCause why_not_on(const Master *master, const Stage *stage, AgentId id) {
+    const Agent *agent = &master->engine->agents[id];
+    if (!agent_is_open(agent) || !constraints_allow(stage->spec->constraints, agent->attributes) ||
+        stage_avoids_window(master, stage, id))
+        return WAIT_FRAGMENTED;
+    BAG_FOREACH_SCALAR (entry, stage->spec->demand)
+        if (entry->booked > agent->free[entry->resource] * (1 + 1e-9)) return WAIT_FRAGMENTED;
+    if (stage_waits_for_locality(master, stage, id)) return WAIT_LOCALITY;
+    switch (allocator_prospect(master->allocator, stage->job->account, id, stage->spec->demand,
+                               stage->ready)) {
+    case PROSPECT_OFFER: return WAIT_TICK;
+    case PROSPECT_PASSED: return WAIT_BEHIND_OTHERS;
+    case PROSPECT_FILTERED: return WAIT_FILTERED;
+    case PROSPECT_QUOTA: return WAIT_QUOTA;
+    default: return why_not_free(master, stage, id);
+    }
+}
+
+/* Each agent has its own obstacle. The one to name is that of the agent that comes nearest. */
+WaitCause inspect_why_waiting(Scheduler *scheduler, const Stage *stage) {
+    static const WaitCause nearest_first[] = {WAIT_TICK,     WAIT_BEHIND_OTHERS, WAIT_LOCALITY,
+                                              WAIT_FILTERED, WAIT_QUOTA,         WAIT_OFFER_HELD,
+                                              WAIT_RESERVED};
+    Master *master = as_master(scheduler);
+    const Waiter *waiter = slots_at(&master->waiters, stage->slot);
+    WaitCause cause = WAIT_FRAGMENTED;
+    if (!master->desks[stage->job->account].subscribed) return WAIT_SUSPENDED;
+    if (waiter->unseated == 0) return WAIT_TICK;
+    if (waiter->hoard.length > 0) return WAIT_GANG;
+    if (engine_lacks_room(master->engine, stage, &cause)) return cause;
+
+    allocator_survey(allocator_now(master));
+    bool seen[WAIT_CAUSE_COUNT] = {0};
+    for (AgentId id = 0; id < master->engine->scenario->agents.count && !seen[WAIT_TICK]; id++)
+        seen[why_not_on(master, stage, id)] = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(nearest_first); i++)
+        if (seen[nearest_first[i]]) return nearest_first[i];
+    return WAIT_FRAGMENTED;
+}
+
+static void add_truth(const Bag *bag, bool only_reserved, int sign, Exact *amounts) {
+    BAG_FOREACH_SCALAR (entry, bag)
+        if (!only_reserved || bag->space->tags.at[entry->tag].role != NO_ID)
+            amounts[entry->resource] +=
+                sign * amount_truth(bag->space, entry->booked, entry->exact);
+}
+
+void inspect_read(Scheduler *scheduler, Readings *readings) {
+    Master *master = as_master(scheduler);
+    const Engine *engine = master->engine;
+    Exact offered[MAX_RESOURCES] = {0};
+    Exact idle[MAX_RESOURCES] = {0};
+    bool has_offers = master->offers.taken > master->offers.spare_count;
+    for (uint32_t slot = 0; has_offers && slot < master->offers.taken; slot++) {
+        const Offer *offer = slots_at(&master->offers, slot);
+        if (offer->state != OFFER_CLOSED) add_truth(offer->resources, false, 1, offered);
+    }
+    for (AgentId id = 0; master->has_reservations && id < engine->scenario->agents.count; id++) {
+        const Bag *total = allocator_total(master->allocator, id);
+        if (bag_is_plain(total)) continue;
+        add_truth(total, true, 1, idle);
+        for (const Task *task = engine->agents[id].tasks; task != NULL; task = task->next_on_agent)
+            add_truth(task->granted, true, -1, idle);
+    }
+    for (ResourceId r = 0; r < engine->width; r++) {
+        readings->offered[r] = exact_to_double(MAX(offered[r], 0));
+        readings->reserved_idle[r] = exact_to_double(MAX(idle[r], 0));
+    }
+    allocator_read_drift(master->allocator, readings->drift);
+}

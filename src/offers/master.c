@@ -1,0 +1,127 @@
+/* The model as the engine sees it: its events, its timers and its allocation runs. */
+#include "offers/master.h"
+
+static void task_ended(Scheduler *scheduler, Task *task) {
+    allocator_recover(allocator_now(as_master(scheduler)), task->stage->job->account, task->agent,
+                      task->granted, 0);
+}
+
+static void handle_event(Scheduler *scheduler, const Event *event) {
+    Master *master = as_master(scheduler);
+    if (event_is_operation(event) && event->framework != NO_ID)
+        operation_wait_for_offer(master, event);
+    else if (event_is_operation(event))
+        for (uint32_t i = 0; i < event->agent_count; i++)
+            operation_by_operator(master, event, event->agents[i]);
+    else if (event->kind == EVENT_SET_WEIGHT)
+        roles_weight_changed(master, event->role);
+    else if (event->kind == EVENT_SET_QUOTA)
+        roles_quota_changed(master, event->role);
+    else if (event->kind == EVENT_UPDATE_FRAMEWORK)
+        framework_update(master, event);
+    else if (event->kind == EVENT_PAUSE || event->kind == EVENT_RESUME)
+        allocator_set_paused(master->allocator, master->engine->paused);
+}
+
+static void fire_timers(Master *master) {
+    while (time_heap_next(&master->timers) <= master->engine->now) {
+        Due due = time_heap_pop(&master->timers);
+        if (due.kind == TIMER_FRAMEWORK) {
+            session_note_news(master, &master->frameworks[due.subject]);
+        } else if (due.kind == TIMER_INVERSE_OFFER) {
+            drain_reply(master, due.subject);
+        } else {
+            Offer *offer = slots_at(&master->offers, due.subject);
+            if (offer->timeout_order == due.order) offer_rescind(master, offer, 0, "timeout");
+        }
+    }
+}
+
+static void let_frameworks_act(Master *master) {
+    for (uint32_t i = 0; i < master->with_news.count; i++)
+        session_advance(master, master->with_news.at[i]);
+    master->with_news.count = 0;
+}
+
+/* The sole-bidder shortcut: once the one framework in the running has seated all its tasks, the
+ * rest of the cluster would only be offered to it and declined, so that is counted and not done. */
+static bool run_lazily(Master *master) {
+    Allocator *allocator = master->allocator;
+    AccountId bidder = master->engine->logging ? NO_ID : allocator_sole_bidder(allocator);
+    if (bidder == NO_ID || !session_is_prompt(master, bidder)) return false;
+    allocator_begin_lazy_run(allocator);
+    Grant grant;
+    uint32_t offers = 0;
+    for (; !session_can_stop_early(master, bidder) &&
+           allocator_next_lazy_grant(allocator, bidder, &grant);
+         offers++)
+        session_receive(master, grant);
+    uint32_t skipped = allocator_end_lazy_run(allocator, bidder);
+    counter_add(master->counters.made, bidder, 0, skipped);
+    counter_add(master->counters.declined, bidder, 0, skipped);
+    master->engine->drew_random |= master->shuffles && offers + skipped > 1;
+    return true;
+}
+
+static void run(Master *master) {
+    const Allocation *allocation = allocator_run(master->allocator);
+    for (uint32_t i = 0; i < allocation->grants.count; i++)
+        session_receive(master, allocation->grants.at[i]);
+    for (uint32_t i = 0; i < allocation->inverse_offers.count; i++)
+        drain_receive(master, allocation->inverse_offers.at[i]);
+    bool drawn = (master->policy->hooks->flags & ALLOCSIM_KEYS_ARE_DRAWN) != 0;
+    master->engine->drew_random |= allocation->grants.count > 0 && (drawn || master->shuffles);
+}
+
+static Time next_useful_tick(const Master *master) {
+    Time idle_until = allocator_idle_until(master->allocator);
+    if (idle_until <= master->next_tick) return master->next_tick;
+    return idle_until == TIME_FOREVER ? idle_until : time_round_up(idle_until, master->interval);
+}
+
+static Time schedule(Scheduler *scheduler) {
+    Master *master = as_master(scheduler);
+    Allocator *allocator = allocator_now(master);
+    Time now = master->engine->now;
+    fire_timers(master);
+    let_frameworks_act(master);
+    if (now > master->next_tick) master->next_tick = time_round_up(now, master->interval);
+    if (now == master->next_tick) {
+        allocator_tick(allocator);
+        master->next_tick = time_add(now, master->interval);
+    }
+    if (allocator_run_is_due(allocator)) {
+        if (master->quotas_are_stale) roles_refresh_quotas(master);
+        if (!run_lazily(master)) run(master);
+        let_frameworks_act(master);
+    }
+    Time tick = next_useful_tick(master);
+    return MIN(tick, time_heap_next(&master->timers));
+}
+
+static void finish(Scheduler *scheduler) {
+    Master *master = as_master(scheduler);
+    for (uint32_t slot = 0; slot < master->offers.taken; slot++) {
+        Offer *offer = slots_at(&master->offers, slot);
+        if (offer->state != OFFER_CLOSED) offer_count_time(master, offer);
+    }
+    for (FrameworkId id = 0; id < master->engine->scenario->frameworks.count; id++)
+        operations_give_up(master, &master->frameworks[id]);
+}
+
+const SchedulerHooks master_hooks = {
+    .destroy = master_destroy,
+    .agent_changed = host_changed,
+    .agent_resizing = host_resizing,
+    .framework_changed = framework_changed,
+    .event = handle_event,
+    .refuses = inspect_refuses,
+    .tasks_ready = desk_tasks_ready,
+    .task_ended = task_ended,
+    .job_ended = desk_job_ended,
+    .schedule = schedule,
+    .why_waiting = inspect_why_waiting,
+    .verify = master_verify,
+    .read = inspect_read,
+    .finish = finish,
+};

@@ -1,0 +1,211 @@
+/* The state of the master and of the frameworks, and what their files call in each other.
+ *
+ * A grant of the allocator becomes an Offer. Its framework waits for `hold`, then in one session
+ * gives its waiting tasks seats in all the offers that are ripe, thinks, and answers them together:
+ * the seated tasks start, and the rest goes back to the allocator. */
+#pragma once
+
+#include "engine/engine.h"
+#include "offers/allocator/allocator.h"
+#include "offers/backlog.h"
+
+/* A place for one task in an offer. */
+typedef struct {
+    Waiter *waiter;
+    Bag *taken;
+} Seat;
+
+typedef enum {
+    OFFER_CLOSED,
+    OFFER_UNREAD,
+    OFFER_IN_SESSION,
+    OFFER_HOARDED, /* One seat of a gang, kept back from an offer that has been answered. */
+} OfferState;
+
+typedef struct {
+    OfferState state;
+    AccountId account;
+    AgentId agent;
+    uint32_t slot;
+    Bag *resources; /* All that it locks. */
+    Bag *unseated;  /* What of that no seat has taken. */
+    Bag *converted; /* What the framework's own operations have made in it. */
+    Time created;
+    Time counted_until; /* In `offered_seconds`. */
+    uint64_t timeout_order;
+    VECTOR(Seat) seats;
+    GQueue *list; /* Its framework's offers, or its gang's hoard. */
+    GList link, agent_link;
+} Offer;
+
+typedef struct {
+    Time refuse, hold, think_job, think_task, locality_delay;
+    uint32_t tasks_per_offer;
+    bool suppresses, drains, accepts_gpus, accepts_revocable, has_minimum;
+    MinimumSize minimum;
+} Behaviour;
+
+typedef struct {
+    Behaviour behaviour;
+    const AccountId *accounts; /* Those that it subscribes to. */
+    uint32_t account_count;
+    GQueue offers; /* Oldest first, so those in session come before those unread. */
+    VECTOR(const Event *) operations; /* That it is yet to make. */
+    VECTOR(Waiter *) seated_gangs;    /* That got their last seat in this session. */
+    uint64_t session, session_jobs, session_tasks;
+    Time next_look; /* When a timer of its will next fire; TIME_UNSET if none is set. */
+    Time thinking_until;
+    bool in_session, has_news;
+    bool saw_preference; /* A task of this session passed up an offer for want of locality. */
+} Framework;
+
+/* One framework's work in one role. */
+typedef struct {
+    Framework *framework;
+    Backlog tasks, gangs;
+    /* The gangs that hold seats. While one of them lacks a seat no other may begin, or the
+     * framework could deadlock with itself. */
+    GQueue seating;
+    uint64_t waiting, unseated;
+    bool subscribed, suppressed;
+} Desk;
+
+typedef struct {
+    GQueue offers;
+    Bag *total; /* While it is down, or about to change: with its dynamic reservations. */
+    Attributes attributes;
+    uint32_t window_serial; /* Voids the replies to inverse offers for an earlier window. */
+} Host;
+
+typedef enum { RESCIND_GREEDY, RESCIND_MINIMAL, RESCIND_TRIM } RescindRule;
+typedef enum { TIMER_FRAMEWORK, TIMER_OFFER_TIMEOUT, TIMER_INVERSE_OFFER } TimerKind;
+
+typedef struct {
+    Counter *made, *accepted, *declined, *rescinded, *offered_seconds;
+    Counter *operations_ok, *operations_conflict, *rescinded_reserved, *rescinded_unreserved;
+    Counter *inverse_offers;
+} OfferCounters;
+
+typedef struct {
+    Scheduler scheduler;
+    Engine *engine;
+    Policy *policy;
+    Allocator *allocator;
+    Time interval, timeout, next_tick;
+    RescindRule rescind;
+    MinimumSize minimum;
+    OfferCounters counters;
+
+    Framework *frameworks;
+    Desk *desks; /* By AccountId. */
+    Host *hosts; /* By AgentId. */
+    Slots offers, waiters, job_sessions, inverse_replies;
+    BacklogStore backlogs;
+    TimeHeap timers;
+    VECTOR(Framework *) with_news; /* Frameworks that have offers to look at in this round. */
+    VECTOR(GangSeat) gang_seats;
+    VECTOR(AgentId) agent_kinds; /* One agent of each kind, if some may be closed to a job. */
+    uint64_t sessions, stages_seen;
+    bool shuffles, quotas_are_stale, has_reservations;
+} Master;
+
+static inline Master *as_master(Scheduler *scheduler) {
+    return (Master *)scheduler;
+}
+
+/* The allocator, with its clock brought up to date. */
+static inline Allocator *allocator_now(const Master *master) {
+    allocator_set_time(master->allocator, master->engine->now);
+    return master->allocator;
+}
+
+static inline FrameworkId framework_id(const Master *master, const Framework *framework) {
+    return (FrameworkId)(framework - master->frameworks);
+}
+
+/* master.c */
+extern const SchedulerHooks master_hooks;
+
+/* offers.c */
+void master_destroy(Scheduler *scheduler);
+
+/* settings.c */
+extern const Setting offers_settings[];
+/* Reads every key, or only those that `settings` changes. */
+void behaviour_read(Behaviour *behaviour, ResourceSpace *space, const Settings *settings,
+                    bool only_changes);
+
+/* offer.c */
+void log_offer(const Master *master, const char *kind, AccountId account, AgentId agent,
+               const Bag *resources, const char *detail);
+Offer *offer_open(Master *master, Grant grant, OfferState state, GQueue *list);
+void offer_set_timeout(Master *master, Offer *offer);
+void offer_count_time(const Master *master, Offer *offer); /* Before `resources` changes. */
+void offer_close(Master *master, Offer *offer);            /* It recovers nothing. */
+void offer_unseat(Master *master, Offer *offer);
+void offer_rescind(Master *master, Offer *offer, Time refuse, const char *why);
+void offers_rescind_of_agent(Master *master, AgentId agent, const char *why);
+void offers_rescind_of_account(Master *master, AccountId account, const char *why); /* NO_ID: all */
+
+/* desk.c */
+void desk_tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t count);
+void desk_job_ended(Scheduler *scheduler, Job *job);
+void desk_seat(Master *master, Desk *desk, Waiter *waiter);
+void desk_unseat(Master *master, Desk *desk, Waiter *waiter);
+void desk_tasks_started(Master *master, Desk *desk, Waiter *waiter, uint32_t count);
+/* Tells the allocator of `change` more waiting tasks, and which is now first. */
+void desk_announce(Master *master, const Desk *desk, const Bag *demand, double change);
+void desk_review_suppression(Master *master, AccountId account);
+
+/* frameworks.c */
+void framework_changed(Scheduler *scheduler, FrameworkId id, FrameworkChange change);
+void framework_update(Master *master, const Event *event);
+
+/* seating.c */
+bool desk_may_use(const Master *master, const Desk *desk, const Bag *resources);
+void seat_tasks(Master *master, Offer *offer, bool away_too);
+bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent);
+bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent);
+
+/* session.c */
+void session_receive(Master *master, Grant grant);
+bool session_is_prompt(const Master *master, AccountId account); /* No `hold`, and no `think`. */
+/* Whether it would decline every further offer of this run at once, and then suppress. */
+bool session_can_stop_early(const Master *master, AccountId account);
+void session_note_news(Master *master, Framework *framework); /* It advances in this round. */
+void session_advance(Master *master, Framework *framework);
+
+/* operations.c */
+bool operations_check(const Master *master, GError **error); /* Those that frameworks make. */
+void operation_by_operator(Master *master, const Event *event, AgentId agent);
+void operation_wait_for_offer(Master *master, const Event *event);
+bool operations_await_offer(const Master *master, AccountId account);
+void operations_make_from(Master *master, Offer *offer);
+void operations_give_up(Master *master, Framework *framework);
+
+/* rescind.c: takes out of the agent's offers what an operation is to consume. */
+void rescind_for_operation(Master *master, AgentId agent, Bag *consumed);
+
+/* hosts.c */
+void host_changed(Scheduler *scheduler, AgentId id, AgentChange change);
+void host_resizing(Scheduler *scheduler, AgentId id, const Event *update);
+
+/* drain.c */
+void drain_receive(Master *master, InverseOffer inverse);
+void drain_reply(Master *master, uint32_t slot);
+Slots drain_new_replies(void);
+
+/* roles.c */
+void roles_weight_changed(Master *master, RoleId role);
+void roles_quota_changed(Master *master, RoleId role);
+void roles_refresh_quotas(Master *master);
+void roles_warn_of_nested_quota(const Master *master);
+
+/* inspect.c */
+void inspect_find_agent_kinds(Master *master);
+const char *inspect_refuses(Scheduler *scheduler, const JobSpec *job);
+WaitCause inspect_why_waiting(Scheduler *scheduler, const Stage *stage);
+void inspect_read(Scheduler *scheduler, Readings *readings);
+
+/* verify.c */
+bool master_verify(Scheduler *scheduler, GError **error);

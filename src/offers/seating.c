@@ -1,0 +1,155 @@
+/* How a framework fills an offer: again and again, with its first waiting task that fits. */
+#include "offers/master.h"
+
+typedef struct {
+    ShapeJudge judge;
+    Master *master;
+    const Offer *offer;
+} Usher;
+
+static bool is_float(const Master *master) {
+    return master->engine->space->arithmetic == ARITHMETIC_FLOAT;
+}
+
+/* Under `float` the room is padded, so that a near miss reaches the fit test and is counted. */
+static void measure_room(const Master *master, const Bag *resources, double *room) {
+    uint32_t width = master->engine->width;
+    for (uint32_t r = 0; r < width; r++) room[r] = 0;
+    bag_accumulate(resources, 1, room);
+    for (uint32_t r = 0; is_float(master) && r < width; r++) room[r] += room[r] * 1e-6 + 1e-6;
+}
+
+bool desk_may_use(const Master *master, const Desk *desk, const Bag *resources) {
+    if (desk->framework->operations.count > 0) return true;
+    if (desk->unseated == 0) return false;
+    double room[MAX_RESOURCES];
+    measure_room(master, resources, room);
+    return backlog_may_fit(&desk->tasks, room) || backlog_may_fit(&desk->gangs, room) ||
+           desk->seating.length > 0;
+}
+
+static Locality locality_on(const Master *master, const Stage *stage, AgentId agent) {
+    return constraints_locality(stage->spec->constraints, master->engine->scenario->agents.at,
+                                agent);
+}
+
+static const Behaviour *behaviour_of(const Master *master, const Stage *stage) {
+    return &master->frameworks[stage->job->framework].behaviour;
+}
+
+bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent) {
+    Locality locality = locality_on(master, stage, agent);
+    if (!locality_is_away(locality)) return false;
+    Time delay = behaviour_of(master, stage)->locality_delay;
+    if (locality == LOCALITY_OFF_SWITCH && stage->spec->constraints->agent_count > 0)
+        delay = time_add(delay, delay);
+    return master->engine->now < time_add(stage->ready, delay);
+}
+
+bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent) {
+    Time window = master->engine->agents[agent].window_start;
+    return window != TIME_FOREVER && behaviour_of(master, stage)->drains &&
+           time_add(master->engine->now, stage->spec->estimate) > window;
+}
+
+/* The fit test on the twins, which like `bag_pick` keeps revocable amounts apart. */
+static bool twins_have_room(const Bag *available, const Bag *demand) {
+    BAG_FOREACH_SCALAR (wanted, demand) {
+        Exact sums[2] = {0, 0};
+        BAG_FOREACH_SCALAR (entry, available) {
+            const Tag *tag = &available->space->tags.at[entry->tag];
+            if (entry->resource == wanted->resource && tag->volume == NULL)
+                sums[tag->revocable] += entry->exact;
+        }
+        if (MAX(sums[0], sums[1]) < wanted->exact) return false;
+    }
+    return true;
+}
+
+static bool has_items(const Bag *available, const Bag *demand) {
+    g_autoptr(Bag) items = NULL;
+    g_autoptr(Bag) taken = NULL;
+    BAG_FOREACH (entry, demand)
+        if (!entry->is_scalar) bag_add_entry(demand->space, &items, *entry);
+    return bag_pick(available, items, &taken);
+}
+
+static bool fits(Master *master, const Bag *available, Bag *demand) {
+    g_autoptr(Bag) taken = NULL;
+    bool books_agree = bag_pick(available, demand, &taken);
+    if (G_LIKELY(!is_float(master))) return books_agree;
+    if (!twins_have_room(available, demand)) return false;
+    master->engine->rounding.false_refusals += !books_agree && has_items(available, demand);
+    return books_agree;
+}
+
+static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count) {
+    const Usher *usher = (Usher *)judge;
+    Master *master = usher->master;
+    AgentId agent = usher->offer->agent;
+    const StageSpec *spec = waiters[0]->stage->spec;
+    if (spec->constraints != NULL &&
+        (!constraints_allow(spec->constraints, master->engine->agents[agent].attributes) ||
+         stage_waits_for_locality(master, waiters[0]->stage, agent)))
+        return NULL;
+
+    Waiter *chosen = waiters[0];
+    if (G_UNLIKELY(stage_avoids_window(master, chosen->stage, agent))) {
+        chosen = NULL; /* A shorter one behind it may still end in time. */
+        for (uint32_t i = 1; i < count; i++) {
+            if ((chosen == NULL || waiter_before(waiters[i], chosen)) &&
+                !stage_avoids_window(master, waiters[i]->stage, agent) &&
+                !stage_waits_for_locality(master, waiters[i]->stage, agent))
+                chosen = waiters[i];
+        }
+    }
+    return chosen != NULL && fits(master, usher->offer->unseated, spec->demand) ? chosen : NULL;
+}
+
+static Waiter *find_gang(Usher *usher, const Desk *desk, const double *room) {
+    for (const GList *link = desk->seating.head; link != NULL; link = link->next) {
+        Waiter *gang = link->data;
+        if (gang->unseated > 0) return choose(&usher->judge, &gang, 1);
+    }
+    return backlog_search(&desk->gangs, room, &usher->judge);
+}
+
+static Waiter *find_next(Master *master, const Desk *desk, const Offer *offer) {
+    Usher usher = {{choose}, master, offer};
+    double room[MAX_RESOURCES];
+    measure_room(master, offer->unseated, room);
+    Waiter *task = backlog_search(&desk->tasks, room, &usher.judge);
+    Waiter *gang = find_gang(&usher, desk, room);
+    return task == NULL || (gang != NULL && waiter_before(gang, task)) ? gang : task;
+}
+
+static void count_thought(Master *master, Framework *framework, const Waiter *waiter) {
+    uint64_t *last_session = slots_at(&master->job_sessions, waiter->stage->job->slot);
+    framework->session_jobs += *last_session != framework->session;
+    framework->session_tasks++;
+    *last_session = framework->session;
+}
+
+void seat_tasks(Master *master, Offer *offer, bool away_too) {
+    Desk *desk = &master->desks[offer->account];
+    Framework *framework = desk->framework;
+    while (desk->unseated > 0 && offer->unseated != NULL &&
+           offer->seats.count < framework->behaviour.tasks_per_offer) {
+        Waiter *waiter = find_next(master, desk, offer);
+        if (waiter == NULL) return;
+        const Stage *stage = waiter->stage;
+        if (!away_too && stage->spec->constraints != NULL &&
+            locality_is_away(locality_on(master, stage, offer->agent))) {
+            framework->saw_preference = true;
+            return;
+        }
+        Seat seat = {waiter, NULL};
+        bag_pick(offer->unseated, stage->spec->demand, &seat.taken);
+        bag_subtract(&offer->unseated, seat.taken);
+        VECTOR_PUSH(offer->seats, seat);
+        desk_seat(master, desk, waiter);
+        count_thought(master, framework, waiter);
+        if (stage->spec->gang && waiter->unseated == 0)
+            VECTOR_PUSH(framework->seated_gangs, waiter);
+    }
+}

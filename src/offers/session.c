@@ -1,0 +1,230 @@
+/* A framework's dealings with its offers: reading them, thinking, and answering. */
+#include "offers/master.h"
+
+static bool answers_at_once(const Framework *framework) {
+    const Behaviour *behaviour = &framework->behaviour;
+    return behaviour->hold == 0 && behaviour->think_job == 0 && behaviour->think_task == 0 &&
+           framework->thinking_until == TIME_UNSET &&
+           (framework->in_session || framework->offers.length == 0);
+}
+
+/* Whether the account will have suppressed before the next run. Its revive will then clear every
+ * filter, so none need be made. Under `float` a seated task may yet fail to start. */
+static bool is_about_to_suppress(const Master *master, const Desk *desk) {
+    const Framework *framework = desk->framework;
+    return desk->unseated == 0 && framework->behaviour.suppresses &&
+           framework->operations.count == 0 && !master->engine->options.no_shortcuts &&
+           master->engine->space->arithmetic == ARITHMETIC_FIXED;
+}
+
+bool session_can_stop_early(const Master *master, AccountId account) {
+    const Desk *desk = &master->desks[account];
+    return answers_at_once(desk->framework) && is_about_to_suppress(master, desk);
+}
+
+bool session_is_prompt(const Master *master, AccountId account) {
+    return answers_at_once(master->desks[account].framework);
+}
+
+static void give_back(Master *master, AccountId account, AgentId agent, Bag *resources) {
+    const Desk *desk = &master->desks[account];
+    Time refuse = session_can_stop_early(master, account) ? 0 : desk->framework->behaviour.refuse;
+    allocator_recover(master->allocator, account, agent, resources, refuse);
+}
+
+static void decline(Master *master, AccountId account, AgentId agent, Bag *resources) {
+    counter_add(master->counters.declined, account, 0, 1);
+    log_offer(master, "decline", account, agent, resources, NULL);
+    give_back(master, account, agent, resources);
+}
+
+static void hoard(Master *master, const Offer *offer, Seat seat) {
+    Grant kept = {offer->account, offer->agent, bag_ref(seat.taken)};
+    Offer *piece = offer_open(master, kept, OFFER_HOARDED, &seat.waiter->hoard);
+    VECTOR_PUSH(piece->seats, (Seat){seat.waiter, bag_ref(seat.taken)});
+    bag_replace(&piece->unseated, NULL);
+    piece->created = offer->created;
+    offer_set_timeout(master, piece);
+}
+
+static void note_launch(Master *master, const Offer *offer, const Stage *stage, const Bag *taken) {
+    allocator_transition_to_allocated(master->allocator, offer->account, taken);
+    if (master->engine->logging)
+        engine_log(master->engine,
+                   &(LogEntry){"launch", offer->account, offer->agent, stage->job, taken, NULL});
+}
+
+static void launch(Master *master, Offer *offer, Seat seat) {
+    Desk *desk = &master->desks[offer->account];
+    if (engine_start_task(master->engine, seat.waiter->stage, offer->agent, seat.taken) != NULL) {
+        note_launch(master, offer, seat.waiter->stage, seat.taken);
+        desk_tasks_started(master, desk, seat.waiter, 1);
+    } else {
+        /* Under `float` the books can show room that the agent does not have. */
+        desk_unseat(master, desk, seat.waiter);
+        bag_add(&offer->unseated, seat.taken);
+    }
+}
+
+static void accept(Master *master, Offer *offer) {
+    counter_add(master->counters.accepted, offer->account, 0, 1);
+    log_offer(master, "accept", offer->account, offer->agent, offer->resources, NULL);
+    for (uint32_t i = 0; i < offer->seats.count; i++) {
+        Seat seat = offer->seats.at[i];
+        if (seat.waiter->stage->spec->gang)
+            hoard(master, offer, seat);
+        else
+            launch(master, offer, seat);
+    }
+    /* What its operations have just made goes back with no filter. */
+    g_autoptr(Bag) old = bag_ref(offer->unseated);
+    bag_subtract(&old, offer->converted);
+    bag_subtract(&offer->unseated, old);
+    allocator_recover(master->allocator, offer->account, offer->agent, offer->unseated, 0);
+    give_back(master, offer->account, offer->agent, old);
+}
+
+static void answer(Master *master, Offer *offer) {
+    if (offer->seats.count > 0 || offer->converted != NULL)
+        accept(master, offer);
+    else
+        decline(master, offer->account, offer->agent, offer->resources);
+    offer_close(master, offer);
+}
+
+static void launch_gang(Master *master, Waiter *gang) {
+    uint32_t count = gang->hoard.length;
+    if (count == 0 || count != gang->stage->waiting) return; /* A seat has been rescinded. */
+    master->gang_seats.count = 0;
+    for (const GList *link = gang->hoard.head; link != NULL; link = link->next) {
+        const Offer *piece = link->data;
+        VECTOR_PUSH(master->gang_seats, (GangSeat){piece->agent, piece->resources, NULL});
+    }
+    bool started = engine_start_gang(master->engine, gang->stage, master->gang_seats.at);
+    Desk *desk = &master->desks[gang->stage->job->account];
+    while (gang->hoard.head != NULL) {
+        Offer *piece = gang->hoard.head->data;
+        if (!started) {
+            offer_rescind(master, piece, 0, "no room");
+            continue;
+        }
+        note_launch(master, piece, gang->stage, piece->resources);
+        offer_close(master, piece);
+    }
+    if (started) desk_tasks_started(master, desk, gang, count);
+}
+
+static void begin_session(Master *master, Framework *framework) {
+    if (framework->in_session) return;
+    framework->in_session = true;
+    framework->session = ++master->sessions;
+    framework->session_jobs = framework->session_tasks = 0;
+}
+
+static void read_offer(Master *master, Framework *framework, Offer *offer) {
+    begin_session(master, framework);
+    offer->state = OFFER_IN_SESSION;
+    if (framework->operations.count > 0) operations_make_from(master, offer);
+    seat_tasks(master, offer, false);
+}
+
+static Offer *in_session(const GList *link) {
+    Offer *offer = link == NULL ? NULL : link->data;
+    return offer != NULL && offer->state == OFFER_IN_SESSION ? offer : NULL;
+}
+
+static Time repeated(Time time, uint64_t count) {
+    return time_scale(time, (double)count);
+}
+
+/* Seats the tasks that found nothing that they prefer, and returns how long it has all taken. */
+static Time deliberate(Master *master, Framework *framework) {
+    bool had_work = false;
+    for (const GList *link = framework->offers.head; in_session(link); link = link->next) {
+        Offer *offer = link->data;
+        const Desk *desk = &master->desks[offer->account];
+        had_work |= desk->unseated > 0;
+        if (framework->saw_preference) seat_tasks(master, offer, true);
+    }
+    framework->saw_preference = false;
+    const Behaviour *behaviour = &framework->behaviour;
+    return time_add(repeated(behaviour->think_job, MAX(framework->session_jobs, had_work)),
+                    repeated(behaviour->think_task, framework->session_tasks));
+}
+
+static void end_session(Master *master, Framework *framework) {
+    for (Offer *offer; (offer = in_session(framework->offers.head)) != NULL;) answer(master, offer);
+    for (uint32_t i = 0; i < framework->seated_gangs.count; i++)
+        launch_gang(master, framework->seated_gangs.at[i]);
+    framework->seated_gangs.count = 0;
+    framework->in_session = false;
+    framework->thinking_until = TIME_UNSET;
+    for (uint32_t i = 0; i < framework->account_count; i++)
+        desk_review_suppression(master, framework->accounts[i]);
+}
+
+static void look_again_at(Master *master, Framework *framework, Time time) {
+    bool is_set = framework->next_look > master->engine->now && framework->next_look <= time;
+    if (time == TIME_FOREVER || is_set) return;
+    framework->next_look = time;
+    time_heap_push(&master->timers, time, TIMER_FRAMEWORK, framework_id(master, framework));
+}
+
+static Time ripe_at(const Framework *framework, const Offer *offer) {
+    return time_add(offer->created, framework->behaviour.hold);
+}
+
+/* Returns false if it has no offer to think about. */
+static bool start_thinking(Master *master, Framework *framework) {
+    Time now = master->engine->now;
+    for (const GList *link = framework->offers.head; link != NULL; link = link->next) {
+        Offer *offer = link->data;
+        if (offer->state == OFFER_IN_SESSION) continue;
+        if (ripe_at(framework, offer) > now) break;
+        read_offer(master, framework, offer);
+    }
+    if (!framework->in_session) return false;
+    Time thought = deliberate(master, framework);
+    framework->thinking_until = time_add(now, thought);
+    master->scheduler.longest_timer = MAX(master->scheduler.longest_timer, thought);
+    return true;
+}
+
+void session_advance(Master *master, Framework *framework) {
+    framework->has_news = false;
+    while (framework->thinking_until != TIME_UNSET || start_thinking(master, framework)) {
+        if (framework->thinking_until > master->engine->now) {
+            look_again_at(master, framework, framework->thinking_until);
+            return;
+        }
+        end_session(master, framework);
+    }
+    if (framework->offers.head != NULL)
+        look_again_at(master, framework, ripe_at(framework, framework->offers.head->data));
+}
+
+void session_note_news(Master *master, Framework *framework) {
+    if (framework->has_news) return;
+    framework->has_news = true;
+    VECTOR_PUSH(master->with_news, framework);
+}
+
+void session_receive(Master *master, Grant grant) {
+    const Desk *desk = &master->desks[grant.account];
+    Framework *framework = desk->framework;
+    counter_add(master->counters.made, grant.account, 0, 1);
+    log_offer(master, "offer", grant.account, grant.agent, grant.resources, NULL);
+    bool at_once = answers_at_once(framework);
+    /* Most offers are of no use, and need no record. */
+    if (at_once && !desk_may_use(master, desk, grant.resources)) {
+        decline(master, grant.account, grant.agent, grant.resources);
+        bag_unref(grant.resources);
+        return;
+    }
+    Offer *offer = offer_open(master, grant, OFFER_UNREAD, &framework->offers);
+    if (at_once)
+        read_offer(master, framework, offer);
+    else
+        offer_set_timeout(master, offer);
+    session_note_news(master, framework);
+}
