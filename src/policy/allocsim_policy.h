@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define ALLOCSIM_POLICY_VERSION 1
+#define ALLOCSIM_MAX_RESOURCES 64
 
 /* Every array of amounts has `resource_count` entries. They are in steps: divide by
  * `steps_per_unit` for cpus and MB, or by `capacity` for a share. */
@@ -26,6 +27,7 @@ typedef struct {
      * and never from a running generator, so that a sort that is skipped changes nothing. */
     uint64_t occasion;
     const double *options; /* In the order of the policy's `options`. */
+    uint64_t revision;     /* Grows whenever the capacity or any tenant changes. */
 } AllocsimCluster;
 
 /* A role, or at a leaf a framework or an application. It competes with its siblings. */
@@ -75,6 +77,9 @@ enum {
     ALLOCSIM_KEYS_FOLLOW_OTHERS = 2, /* When any tenant changes. */
     /* At every sort. All roles then compete at once, each with the weight of its whole path. */
     ALLOCSIM_KEYS_ARE_DRAWN = 4,
+    /* Of an agent, `score` reads only `free`, and never falls when more is free. The best agent is
+     * then found without scoring them all. */
+    ALLOCSIM_SCORE_FOLLOWS_FREE = 8,
 };
 
 typedef struct AllocsimState AllocsimState; /* A policy that keeps state casts its own to this. */
@@ -105,6 +110,10 @@ typedef struct {
     /* A tenant's `held` is about to change. */
     void (*tenant_changing)(AllocsimState *state, const AllocsimCluster *cluster,
                             const AllocsimTenant *tenant);
+
+    /* With `score` and `tenant_key`: the fraction of the tenants, from the front of their order,
+     * whose tasks compete on score. The first always does. Without it, all do. */
+    double (*shortlist)(AllocsimState *state, const AllocsimCluster *cluster);
 } AllocsimPolicy;
 
 /* Starts the initializer of an AllocsimPolicy. */
@@ -123,6 +132,27 @@ static inline double allocsim_dominant_share(const AllocsimCluster *cluster,
         if (share > largest) largest = share;
     }
     return largest;
+}
+
+/* A `tenant_key`: that of `drf`. */
+static inline double allocsim_drf_key(AllocsimState *state, const AllocsimCluster *cluster,
+                                      const AllocsimTenant *tenant) {
+    (void)state;
+    return allocsim_dominant_share(cluster, tenant->held) / tenant->weight;
+}
+
+/* Whether an amount is more than the dust that `arithmetic: float` leaves in the books. */
+static inline bool allocsim_is_some(const AllocsimCluster *cluster, double amount) {
+    return amount > 1e-7 * cluster->steps_per_unit;
+}
+
+/* The first of `tenant` and its later siblings that holds or waits for something; or NULL. */
+static inline const AllocsimTenant *allocsim_next_engaged(const AllocsimCluster *cluster,
+                                                          const AllocsimTenant *tenant) {
+    for (; tenant != NULL; tenant = tenant->next_sibling)
+        for (size_t r = 0; r < cluster->resource_count; r++)
+            if (allocsim_is_some(cluster, tenant->held[r] + tenant->waiting[r])) return tenant;
+    return NULL;
 }
 
 /* Uniform on the open interval (0, 1). It depends only on the seed, the time, the occasion and

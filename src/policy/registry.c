@@ -2,12 +2,15 @@
 
 #include "policy/plugin.h"
 
+G_STATIC_ASSERT(ALLOCSIM_MAX_RESOURCES == MAX_RESOURCES);
+
 /* Each is defined by one file of policy/builtin/. */
 extern const AllocsimPolicy drf_policy, fifo_policy, sjf_policy, random_policy, asset_policy,
-    max_min_policy;
+    max_min_policy, hdrf_policy, ceei_policy, tetris_policy, fair_share_policy;
 
 const AllocsimPolicy *const builtin_policies[] = {
-    &drf_policy, &fifo_policy, &sjf_policy, &random_policy, &asset_policy, &max_min_policy, NULL,
+    &drf_policy,     &fifo_policy, &sjf_policy,    &random_policy,     &hdrf_policy, &asset_policy,
+    &max_min_policy, &ceei_policy, &tetris_policy, &fair_share_policy, NULL,
 };
 
 const char *const placement_names[] = {

@@ -3,13 +3,6 @@
 
 #include <stdlib.h>
 
-/* Without branches, since which of two siblings goes first cannot be predicted. */
-static bool rank_before(const Rank *a, const Rank *b) {
-    bool by_tie = (a->tie < b->tie) | ((a->tie == b->tie) & (a->order < b->order));
-    bool by_key = (a->key < b->key) | ((a->key <= b->key) & by_tie);
-    return G_UNLIKELY(a->tier != b->tier) ? a->tier < b->tier : by_key;
-}
-
 static Rank rank_as(const TenantTree *tree, const Tenant *tenant, const AllocsimTenant *view) {
     Policy *policy = tree->policy;
     double key =

@@ -123,7 +123,7 @@ Tenant *tenant_add_leaf(TenantTree *tree, RoleId role, const char *name, uint32_
 
 /* It stays in its parent's heap until the next walk, which makes it a spare. */
 void tenant_remove_leaf(TenantTree *tree, Tenant *leaf) {
-    (void)tree;
+    tree->policy->cluster.revision++;
     Tenant *next = (Tenant *)leaf->view.next_sibling;
     if (next != NULL) next->previous_sibling = leaf->previous_sibling;
     if (leaf->previous_sibling != NULL)
@@ -136,6 +136,7 @@ void tenant_remove_leaf(TenantTree *tree, Tenant *leaf) {
 }
 
 void tenant_tree_set_capacity(TenantTree *tree, const double *capacity) {
+    tree->policy->cluster.revision++;
     for (uint32_t r = 0; r < tree->width; r++) {
         tree->rerank_all |= tree->policy->capacity[r] != capacity[r];
         tree->policy->capacity[r] = capacity[r];
@@ -169,6 +170,7 @@ static void add_upward(Tenant *leaf, uint32_t offset, const Bag *bag, double tim
 
 void tenant_hold(TenantTree *tree, Tenant *leaf, const Bag *bag, double times) {
     if (G_UNLIKELY(tree->policy->hooks->tenant_changing != NULL)) announce_change(tree, leaf);
+    tree->policy->cluster.revision++;
     add_upward(leaf, 0, bag, times);
 }
 
@@ -184,6 +186,7 @@ void tenant_grant(TenantTree *tree, Tenant *leaf, const Bag *bag) {
 }
 
 void tenant_wait(TenantTree *tree, Tenant *leaf, const Bag *bag, double times) {
+    tree->policy->cluster.revision++;
     add_upward(leaf, tree->width, bag, times);
 }
 
@@ -214,6 +217,6 @@ void tenant_set_grants(TenantTree *tree, Tenant *tenant, uint64_t grants) {
 }
 
 void tenant_touch(TenantTree *tree, Tenant *tenant) {
-    (void)tree;
+    tree->policy->cluster.revision++;
     mark_stale(tenant);
 }

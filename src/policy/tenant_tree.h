@@ -16,6 +16,13 @@ typedef struct {
     uint64_t tie;
 } Rank;
 
+/* Without branches, since which of two goes first cannot be predicted. */
+static inline bool rank_before(const Rank *a, const Rank *b) {
+    bool by_tie = (a->tie < b->tie) | ((a->tie == b->tie) & (a->order < b->order));
+    bool by_key = (a->key < b->key) | ((a->key <= b->key) & by_tie);
+    return G_UNLIKELY(a->tier != b->tier) ? a->tier < b->tier : by_key;
+}
+
 typedef enum { TENANT_ROOT, TENANT_ROLE, TENANT_OWN, TENANT_LEAF } TenantKind;
 
 typedef struct Tenant Tenant;

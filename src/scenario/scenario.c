@@ -269,3 +269,9 @@ const char *feature_name(Feature feature) {
     };
     return names[feature];
 }
+
+const Event *scenario_first_event(const Scenario *scenario, EventKind kind) {
+    for (uint32_t i = 0; i < scenario->events.count; i++)
+        if (scenario->events.at[i].kind == kind) return &scenario->events.at[i];
+    return NULL;
+}

@@ -98,4 +98,6 @@ static inline uint32_t scenario_width(const Scenario *scenario) {
     return names_count(scenario->space->resources);
 }
 
+const Event *scenario_first_event(const Scenario *scenario, EventKind kind); /* Or NULL. */
+
 const char *feature_name(Feature feature); /* For messages: "`prefer`". */

@@ -2,6 +2,7 @@
 
 #include "offers/offers.h"
 #include "policy/registry.h"
+#include "queue/queue.h"
 
 #include <string.h>
 
@@ -10,7 +11,7 @@ const Model *const model_catalog[] = {
 
     /* requests */
 
-    /* queue */
+    &queue_model,
     NULL,
 };
 

@@ -2,15 +2,9 @@
  * sorter, because shares that are equal on paper may differ as doubles. */
 #include "policy/allocsim_policy.h"
 
-static double weighted_dominant_share(AllocsimState *state, const AllocsimCluster *cluster,
-                                      const AllocsimTenant *tenant) {
-    (void)state;
-    return allocsim_dominant_share(cluster, tenant->held) / tenant->weight;
-}
-
 const AllocsimPolicy drf_policy = {
     ALLOCSIM_POLICY_HEADER,
     .name = "drf",
     .help = "the tenant with the smallest weighted dominant share goes first",
-    .tenant_key = weighted_dominant_share,
+    .tenant_key = allocsim_drf_key,
 };

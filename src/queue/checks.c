@@ -1,0 +1,85 @@
+/* What the queue model says of a settled state: why a stage waits, and whether all is in order. */
+#include "queue/central.h"
+
+WaitCause central_why_waiting(Central *central, const Stage *stage) {
+    const Ask *ask = &line_claim_of(central->line, stage)->ask;
+    if (!quotas_allow(central->quotas, ask)) return WAIT_QUOTA;
+    if (placer_can_seat(central->placer, ask, NULL)) return WAIT_BEHIND_OTHERS;
+    WaitCause cause = WAIT_RESERVED;
+    if (engine_lacks_room(central->engine, stage, &cause)) return cause;
+    /* With no reservation or maintenance window in the way, it is `float` that has refused. */
+    bool withheld = central->fleet->itemized > 0 || central->fleet->drains;
+    return withheld ? WAIT_RESERVED : WAIT_FRAGMENTED;
+}
+
+typedef struct {
+    double *held, *waiting; /* For each account. */
+    uint64_t in_line;
+    const Claim *startable; /* One that could have started. */
+    bool any_blocked;       /* Some claim has no seats, and so may be holding up the line. */
+} Tally;
+
+static void tally_claim(Central *central, const Claim *claim, Tally *tally) {
+    tally->in_line++;
+    if (central->engine->paused || !quotas_allow(central->quotas, &claim->ask)) return;
+    /* Under `float` it is the engine that has the last word on a gang. */
+    bool in_doubt = claim->ask.seats > 1 && central->engine->space->arithmetic == ARITHMETIC_FLOAT;
+    if (!in_doubt && placer_can_seat(central->placer, &claim->ask, NULL))
+        tally->startable = claim;
+    else
+        tally->any_blocked = true;
+}
+
+static void tally_job(Central *central, const Job *job, Tally *tally) {
+    size_t row = (size_t)job->account * central->engine->width;
+    for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
+        bag_accumulate(stage->spec->demand, stage->running, tally->held + row);
+        bag_accumulate(stage->spec->demand, stage->waiting, tally->waiting + row);
+        if (stage->waiting > 0 && central->engine->frameworks[job->framework].active)
+            tally_claim(central, line_claim_of(central->line, stage), tally);
+    }
+}
+
+static bool agrees(const Engine *engine, const double *books, const double *counted) {
+    bool exact = engine->space->arithmetic == ARITHMETIC_FIXED;
+    for (ResourceId r = 0; r < engine->width; r++) {
+        if (exact ? books[r] != counted[r] && counted[r] < MAX_STEPS
+                  : fabs(books[r] - counted[r]) > 1e-6 * MAX(counted[r], 1))
+            return false;
+    }
+    return true;
+}
+
+static bool verify_tenants(const Central *central, const Tally *tally, GError **error) {
+    const Engine *engine = central->engine;
+    for (AccountId account = 0; account < engine->scenario->accounts.count; account++) {
+        const AllocsimTenant *tenant = &central->leaves[account]->view;
+        size_t row = (size_t)account * engine->width;
+        if (!agrees(engine, tenant->held, tally->held + row) ||
+            !agrees(engine, tenant->waiting, tally->waiting + row))
+            return fail_with(error, ERROR_CHECK,
+                             "the books of framework '%s' are not the sum of its tasks",
+                             tenant->name);
+    }
+    return true;
+}
+
+bool central_verify(Central *central, GError **error) {
+    const Engine *engine = central->engine;
+    if (!fleet_verify(central->fleet, error) || !agent_index_verify(central->placer->index, error))
+        return false;
+
+    size_t cells = (size_t)engine->scenario->accounts.count * engine->width;
+    g_autofree double *amounts = g_new0(double, 2 * cells + 1);
+    Tally tally = {.held = amounts, .waiting = amounts + cells};
+    for (const Job *job = engine->first_alive; job != NULL; job = job->next_alive)
+        tally_job(central, job, &tally);
+    if (!line_verify(central->line, tally.in_line, error) ||
+        !verify_tenants(central, &tally, error) || !quotas_verify(central->quotas, error))
+        return false;
+
+    if (tally.startable == NULL || (central->backfill != BACKFILL_GREEDY && tally.any_blocked))
+        return true;
+    return fail_with(error, ERROR_CHECK, "job '%s' waits though it could start",
+                     tally.startable->stage->job->spec->id);
+}

@@ -1,0 +1,78 @@
+#include "queue/easy.h"
+
+static bool ends_in_time(const EasyPlan *plan, Time end) {
+    return end <= plan->shadow && end != TIME_FOREVER;
+}
+
+static bool leaves_in_time(const EasyPlan *plan, const Ask *ask, AgentId agent) {
+    const Engine *engine = plan->ends->engine;
+    return ends_in_time(plan, ask_end(engine, ask, agent, engine->now));
+}
+
+static bool allows(Guard *guard, const Ask *ask, AgentId agent, Bag *granted) {
+    EasyPlan *plan = (EasyPlan *)guard;
+    const Trial *trial = &plan->trial;
+    uint32_t seats = trial_seats_on(trial, agent);
+    uint64_t spare = trial->seats - trial->ask->seats;
+    if (seats <= spare || leaves_in_time(plan, ask, agent)) return true;
+    room_assign(plan->scratch, trial_spot(trial, agent)->room);
+    room_seat(plan->scratch, ask, granted, 1);
+    return seats - room_seats(plan->scratch, trial->ask, seats) <= spare;
+}
+
+static void book(Guard *guard, const Ask *ask, AgentId agent, Bag *granted, int sign) {
+    EasyPlan *plan = (EasyPlan *)guard;
+    if (leaves_in_time(plan, ask, agent)) return;
+    for (uint32_t r = 0; r < plan->trial.fleet->width; r++) plan->extra[r] -= sign * ask->demand[r];
+    const Spot *spot = trial_spot(&plan->trial, agent);
+    if (spot != NULL && spot->suits) trial_seat(&plan->trial, ask, agent, granted, sign);
+}
+
+/* Shortcut, "pooled extra": what outlasts the shadow time must at least fit in the extra of the
+ * whole cluster. */
+static bool may_allow(Guard *guard, const Ask *ask) {
+    const EasyPlan *plan = (EasyPlan *)guard;
+    if (ends_in_time(plan, time_add(plan->ends->engine->now, ask->estimate))) return true;
+    for (uint32_t r = 0; r < plan->trial.fleet->width; r++)
+        if (ask->demand[r] > 0 && ask->demand[r] * ask->seats > plan->extra[r]) return false;
+    return true;
+}
+
+EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends) {
+    EasyPlan *plan = g_new(EasyPlan, 1);
+    *plan = (EasyPlan){.guard = {allows, book, may_allow},
+                       .ends = ends,
+                       .trial = trial_new(fleet, index),
+                       .extra = g_new0(double, fleet->width),
+                       .scratch = g_malloc0(fleet->room_size)};
+    return plan;
+}
+
+void easy_free(EasyPlan *plan) {
+    if (plan == NULL) return;
+    trial_clear(&plan->trial);
+    g_free(plan->extra);
+    bag_unref(plan->scratch->unheld);
+    g_free(plan->scratch);
+    g_free(plan);
+}
+
+bool easy_promise(EasyPlan *plan, const Ask *head) {
+    Trial *trial = &plan->trial;
+    const Fleet *fleet = trial->fleet;
+    trial_begin(trial, head);
+    for (uint32_t r = 0; r < fleet->width; r++)
+        plan->extra[r] = fleet->free[r] - head->demand[r] * head->seats;
+
+    plan->shadow = fleet->engine->now;
+    const SieveNode *entry = sieve_lowest(&plan->ends->sieve);
+    for (; entry != NULL; entry = sieve_next(entry)) {
+        Time end = end_time(plan->ends, entry);
+        if (end > plan->shadow && trial_has_seats(trial)) break;
+        plan->shadow = end;
+        const Task *task = end_task(plan->ends, entry);
+        trial_vacate(trial, task, 1, end);
+        bag_accumulate(task->granted, 1, plan->extra);
+    }
+    return trial_has_seats(trial);
+}

@@ -1,0 +1,305 @@
+/* Builds the line, and keeps it as claims come and go. */
+#include "queue/line_internal.h"
+
+/* A group's floors are all moved whenever its rank changes, so past this many they are merged. */
+enum { MAX_FLOORS = 32 };
+
+/* Whether each tenant has an account at or below it, by its id. */
+static bool *find_inhabited(const Line *line, Tenant *const *leaves) {
+    uint32_t accounts = line->engine->scenario->accounts.count;
+    uint32_t ids = 1;
+    for (AccountId account = 0; account < accounts; account++)
+        ids = MAX(ids, leaves[account]->view.id + 1);
+    /* Leaves are added after every role, so theirs are the highest ids. */
+    bool *inhabited = g_new0(bool, ids);
+    for (AccountId account = 0; account < accounts; account++)
+        for (const Tenant *tenant = leaves[account]; tenant != NULL; tenant = tenant->parent)
+            inhabited[tenant->view.id] = true;
+    return inhabited;
+}
+
+static Tenant *next_inhabited(const AllocsimTenant *view, const bool *inhabited) {
+    while (view != NULL && !inhabited[view->id]) view = view->next_sibling;
+    return (Tenant *)view;
+}
+
+static Group *add_group(Line *line, Group *parent, Tenant *top) {
+    Group *group = g_new(Group, 1);
+    *group = (Group){.parent = parent, .top = top, .bottom = top, .id = line->groups.count};
+    VECTOR_PUSH(group->lanes, (Lane){ANY_AGENT, {.pool = &line->pool}});
+    VECTOR_PUSH(line->groups, group);
+    return group;
+}
+
+static void add_groups(Line *line, Group *parent, Tenant *top, const bool *inhabited) {
+    Group *group = add_group(line, parent, top);
+    Tenant *child = next_inhabited(top->view.first_child, inhabited);
+    while (child != NULL && next_inhabited(child->view.next_sibling, inhabited) == NULL) {
+        group->bottom = child;
+        child = next_inhabited(child->view.first_child, inhabited);
+    }
+    group->is_leaf = child == NULL;
+    if (group->is_leaf) line->by_account[group->bottom->owner] = group;
+    for (; child != NULL; child = next_inhabited(child->view.next_sibling, inhabited))
+        add_groups(line, group, child, inhabited);
+}
+
+Line *line_new(Engine *engine, Policy *policy, Quotas *quotas, Tenant *const *leaves,
+               bool by_estimate) {
+    const Scenario *scenario = engine->scenario;
+    Line *line = g_new(Line, 1);
+    *line = (Line){engine, policy, quotas, .pool = {.width = MAX(engine->width, 1)}};
+    if (scenario->first_use[FEATURE_GANGS].file != NULL) line->seats_axis = line->pool.width++;
+    if (by_estimate) line->estimate_axis = line->pool.width++;
+    line->claims.record_size = sizeof(Claim) + line->pool.width * sizeof(double);
+
+    Tenant *root = tenant_tree_root(quotas->tenants);
+    bool tenants_differ = policy->hooks->tenant_key != NULL || quotas->in_use ||
+                          scenario->first_use[FEATURE_RESERVATIONS].file != NULL;
+    if (tenants_differ && scenario->accounts.count > 0) {
+        g_autofree bool *inhabited = find_inhabited(line, leaves);
+        line->by_account = g_new(Group *, scenario->accounts.count);
+        add_groups(line, NULL, root, inhabited);
+    } else {
+        add_group(line, NULL, root)->is_leaf = true;
+    }
+    return line;
+}
+
+void line_free(Line *line) {
+    for (uint32_t i = 0; i < line->groups.count; i++) {
+        g_free(line->groups.at[i]->lanes.at);
+        g_free(line->groups.at[i]->floors.at);
+        g_free(line->groups.at[i]);
+    }
+    g_free(line->groups.at);
+    g_free(line->by_account);
+    g_free(line->aside.at);
+    g_free(line->misleading.at);
+    g_free(line->listed.at);
+    slots_clear(&line->claims);
+    sieve_pool_clear(&line->pool);
+    g_free(line);
+}
+
+Claim *line_claim_of(Line *line, const Stage *stage) {
+    return slots_at(&line->claims, stage->slot);
+}
+
+Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
+    const StageSpec *spec = stage->spec;
+    Claim *claim = line_claim_of(line, stage);
+    JobRank rank = policy_rank_stage(line->policy, stage);
+    double slowdown = line->engine->scenario->remote_slowdown;
+    bool may_speed_up = spec->constraints != NULL && slowdown < 1;
+    *claim = (Claim){
+        .ask = {.stage = stage,
+                .demand = claim->point,
+                .estimate = may_speed_up ? time_scale(spec->estimate, slowdown) : spec->estimate,
+                .seats = spec->gang ? stage->waiting : 1,
+                .role = stage->job->role,
+                .requirement = requirement},
+        .stage = stage,
+        .rank = {TIER_ORDINARY - rank.priority, stage->index, rank.key, rank.sequence},
+    };
+    for (uint32_t r = 0; r < line->engine->width; r++) claim->point[r] = 0;
+    bag_accumulate(spec->demand, 1, claim->point);
+    if (line->seats_axis != 0) claim->point[line->seats_axis] = claim->ask.seats;
+    if (line->estimate_axis != 0)
+        claim->point[line->estimate_axis] = time_coordinate(claim->ask.estimate);
+    return claim;
+}
+
+const Rank *group_best(const Group *group) {
+    const Rank *best = NULL;
+    for (uint32_t i = 0; i < group->lanes.count; i++) {
+        const SieveNode *root = group->lanes.at[i].sieve.root;
+        if (root != NULL && (best == NULL || rank_before(&root->first->rank, best)))
+            best = &root->first->rank;
+    }
+    return best;
+}
+
+void group_mark_stale(Group *group) {
+    for (; group->parent != NULL && !group->stale; group = group->parent) {
+        group->stale = true;
+        group->next_stale = group->parent->first_stale;
+        group->parent->first_stale = group;
+    }
+}
+
+static Sieve *siblings_of(const Group *group) {
+    return &group->parent->lanes.at[0].sieve;
+}
+
+static void drop_floor(Group *group, uint32_t i) {
+    sieve_remove(siblings_of(group), group->floors.at[i]);
+    group->floors.at[i] = group->floors.at[--group->floors.count];
+}
+
+static void drop_floors(Group *group) {
+    while (group->floors.count > 0) drop_floor(group, group->floors.count - 1);
+    group->loose = false;
+    group->parent->loose = true;
+}
+
+static bool is_covered(const Group *group, const double *point, uint32_t width) {
+    for (uint32_t i = 0; i < group->floors.count; i++)
+        if (point_within(group->floors.at[i]->point, point, width)) return true;
+    return false;
+}
+
+/* The floor that differs least from the point, in proportion. */
+static const double *nearest_floor(const Group *group, const double *point, uint32_t width) {
+    const double *nearest = group->floors.at[0]->point;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < group->floors.count; i++) {
+        const double *floor = group->floors.at[i]->point;
+        double distance = 0;
+        for (uint32_t axis = 0; axis < width; axis++)
+            if (floor[axis] != point[axis])
+                distance += fabs(floor[axis] - point[axis]) / (floor[axis] + point[axis]);
+        if (distance < least) nearest = floor;
+        least = MIN(least, distance);
+    }
+    return nearest;
+}
+
+/* Sees to it that the group, and each one above it, has a floor at or below the point. */
+static void cover(Group *group, const double *point, uint32_t width) {
+    if (group->parent == NULL || is_covered(group, point, width)) return;
+    const double *merged =
+        group->floors.count == MAX_FLOORS ? nearest_floor(group, point, width) : point;
+    double floor[MAX_LINE_AXES];
+    for (uint32_t axis = 0; axis < width; axis++) floor[axis] = MIN(point[axis], merged[axis]);
+    for (uint32_t i = group->floors.count; i-- > 0;)
+        if (point_within(floor, group->floors.at[i]->point, width)) drop_floor(group, i);
+    SieveNode *entry = sieve_add(siblings_of(group), floor, group->id, group->rank);
+    VECTOR_PUSH(group->floors, entry);
+    cover(group->parent, floor, width);
+}
+
+static void cover_below(Group *group, const SieveNode *node, uint32_t width) {
+    if (node == NULL || is_covered(group, node->point, width)) return;
+    if (sieve_is_one_point(node)) {
+        cover(group, node->point, width);
+        return;
+    }
+    cover_below(group, node->branches[0], width);
+    cover_below(group, node->branches[1], width);
+}
+
+void group_tighten(Line *line, Group *group) {
+    drop_floors(group);
+    for (uint32_t i = 0; i < group->lanes.count; i++)
+        cover_below(group, group->lanes.at[i].sieve.root, line->pool.width);
+}
+
+static Sieve *lane_of(Line *line, const Claim *claim) {
+    Group *group = claim->group;
+    uint32_t i = 0;
+    while (i < group->lanes.count && group->lanes.at[i].requirement != claim->ask.requirement) i++;
+    if (i == group->lanes.count)
+        VECTOR_PUSH(group->lanes, (Lane){claim->ask.requirement, {.pool = &line->pool}});
+    return &group->lanes.at[i].sieve;
+}
+
+static void show(Line *line, Claim *claim) {
+    claim->entry = sieve_add(lane_of(line, claim), claim->point, claim->stage->slot, claim->rank);
+    cover(claim->group, claim->point, line->pool.width);
+    group_mark_stale(claim->group);
+}
+
+static void hide(Line *line, Claim *claim) {
+    sieve_remove(lane_of(line, claim), claim->entry);
+    claim->entry = NULL;
+    Group *group = claim->group;
+    group->loose = true;
+    group_mark_stale(group);
+    for (; group->parent != NULL && group_best(group) == NULL; group = group->parent)
+        drop_floors(group);
+}
+
+/* A policy sees a tenant as active while it has a claim in line. */
+static void count_claim(const Line *line, Group *group, bool joins) {
+    for (; group != NULL; group = group->parent) {
+        bool was_active = group->claims > 0;
+        group->claims = joins ? group->claims + 1 : group->claims - 1;
+        if (line->by_account == NULL || was_active == (group->claims > 0)) continue;
+        for (Tenant *tenant = group->bottom; tenant != group->top->parent; tenant = tenant->parent)
+            tenant_set_active(line->quotas->tenants, tenant, joins);
+    }
+}
+
+static void note_tenant_change(Line *line) {
+    line->keys_stale |= (line->policy->hooks->flags & ALLOCSIM_KEYS_FOLLOW_OTHERS) != 0;
+}
+
+void line_add(Line *line, Claim *claim) {
+    AccountId account = claim->stage->job->account;
+    claim->group = line->by_account != NULL ? line->by_account[account] : line_root(line);
+    count_claim(line, claim->group, true);
+    note_tenant_change(line);
+    show(line, claim);
+}
+
+void line_remove(Line *line, Claim *claim) {
+    if (claim->group == NULL) return;
+    hide(line, claim);
+    count_claim(line, claim->group, false);
+    note_tenant_change(line);
+    claim->group = NULL;
+}
+
+bool line_is_empty(const Line *line) {
+    return line_root(line)->claims == line->aside.count;
+}
+
+void line_set_aside(Line *line, Claim *claim) {
+    hide(line, claim);
+    VECTOR_PUSH(line->aside, claim);
+}
+
+void line_put_back(Line *line) {
+    for (uint32_t i = 0; i < line->aside.count; i++) show(line, line->aside.at[i]);
+    line->aside.count = 0;
+}
+
+void line_touch(Line *line, AccountId account) {
+    if (line->by_account == NULL || line_root(line)->claims == 0) return;
+    note_tenant_change(line);
+    Group *group = line->by_account[account];
+    while (group->parent != NULL && group->floors.count == 0) group = group->parent;
+    group_mark_stale(group);
+}
+
+void line_touch_all(Line *line) {
+    line->keys_stale = true;
+}
+
+static bool is_covered_below(const Group *group, const SieveNode *node, uint32_t width) {
+    if (node == NULL || is_covered(group, node->point, width)) return true;
+    return !sieve_is_entry(node) && is_covered_below(group, node->branches[0], width) &&
+           is_covered_below(group, node->branches[1], width);
+}
+
+bool line_verify(const Line *line, uint64_t claims, GError **error) {
+    uint64_t in_line = 0;
+    for (uint32_t i = 0; i < line->groups.count; i++) {
+        const Group *group = line->groups.at[i];
+        for (uint32_t j = 0; j < group->lanes.count; j++) {
+            const Sieve *sieve = &group->lanes.at[j].sieve;
+            uint64_t entries = 0;
+            if (!sieve_is_sound(sieve, &entries))
+                return fail_with(error, ERROR_CHECK, "an index of the waiting tasks is not sound");
+            if (group->parent != NULL && !is_covered_below(group, sieve->root, line->pool.width))
+                return fail_with(error, ERROR_CHECK, "a waiting task of '%s' cannot be found",
+                                 group->top->view.name);
+            if (group->is_leaf) in_line += entries;
+        }
+    }
+    if (in_line == claims && line_root(line)->claims == claims) return true;
+    return fail_with(error, ERROR_CHECK,
+                     "%" G_GUINT64_FORMAT " stages wait, but %" G_GUINT64_FORMAT " are in line",
+                     claims, in_line);
+}

@@ -1,0 +1,188 @@
+/* One scheduling pass, under each kind of backfilling. The line is asked anew after every start. */
+#include "queue/central.h"
+
+/* The test "can start now". */
+typedef struct {
+    LineTest test;
+    Central *central;
+    Guard *guard;           /* Or NULL. */
+    Preemption *preemption; /* If stopping other tasks counts as a way to start. */
+} Startable;
+
+static bool may_start(LineTest *test, const Ask *floor, int32_t priority) {
+    const Startable *startable = (Startable *)test;
+    return placer_can_seat(startable->central->placer, floor, startable->guard) ||
+           (startable->preemption != NULL &&
+            preemption_may_help(startable->preemption, floor, priority));
+}
+
+static bool can_start(LineTest *test, const Claim *claim) {
+    const Startable *startable = (Startable *)test;
+    const Central *central = startable->central;
+    if (startable->guard != NULL && !quotas_keep_pledges(central->quotas, &claim->ask))
+        return false;
+    return placer_can_seat(central->placer, &claim->ask, startable->guard) ||
+           (startable->preemption != NULL && preemption_plan(startable->preemption, &claim->ask));
+}
+
+static Startable startable_under(Central *central, Guard *guard) {
+    return (Startable){{may_start, can_start}, central, guard, NULL};
+}
+
+/* The place of the last tenant that the policy lets compete, of those in the best tier. */
+static uint32_t last_on_shortlist(const Central *central, int32_t tier) {
+    Policy *policy = central->policy;
+    const Contenders *contenders = &central->contenders;
+    if (policy->hooks->shortlist == NULL) return UINT32_MAX;
+    uint32_t tenants = 0;
+    uint32_t last = NO_ID;
+    for (uint32_t i = 0; i < contenders->count; i++) {
+        if (contenders->at[i].rank.tier != tier || contenders->at[i].tenant == last) continue;
+        last = contenders->at[i].tenant;
+        tenants++;
+    }
+    /* The nudge keeps 30% of 10 tenants at 3. */
+    double places = policy->hooks->shortlist(policy->state, &policy->cluster) * tenants - 1e-9;
+    last = NO_ID;
+    for (uint32_t i = 0, taken = 0; i < contenders->count && (taken == 0 || taken < places); i++) {
+        if (contenders->at[i].rank.tier != tier || contenders->at[i].tenant == last) continue;
+        last = contenders->at[i].tenant;
+        taken++;
+    }
+    return last;
+}
+
+/* Of the claims that can start and yield to none on priority, the one whose task scores highest.
+ * A tie goes to the one that is first in line. */
+static Claim *highest_scoring(Central *central, Guard *guard) {
+    Startable fits = startable_under(central, guard);
+    Contenders *contenders = &central->contenders;
+    line_list(central->line, &fits.test, contenders);
+    int32_t tier = INT32_MAX;
+    for (uint32_t i = 0; i < contenders->count; i++) tier = MIN(tier, contenders->at[i].rank.tier);
+    uint32_t last = last_on_shortlist(central, tier);
+
+    const Contender *best = NULL;
+    double highest = 0;
+    for (uint32_t i = 0; i < contenders->count && contenders->at[i].tenant <= last; i++) {
+        const Contender *contender = &contenders->at[i];
+        if (contender->rank.tier != tier ||
+            !placer_seat(central->placer, &contender->claim->ask, guard))
+            continue;
+        double score = central->placer->score;
+        if (best == NULL || score > highest ||
+            (score == highest && contender->tenant == best->tenant &&
+             rank_before(&contender->rank, &best->rank))) {
+            best = contender;
+            highest = score;
+        }
+    }
+    return best == NULL ? NULL : best->claim;
+}
+
+static Claim *next_to_start(Startable *startable) {
+    Central *central = startable->central;
+    Claim *first = line_first(central->line, &startable->test);
+    if (first == NULL || central->placer->rule != PLACE_BY_SCORE ||
+        !placer_can_seat(central->placer, &first->ask, startable->guard))
+        return first;
+    return highest_scoring(central, startable->guard);
+}
+
+static bool start_or_preempt(Central *central, Claim *claim) {
+    if (central_start(central, claim, NULL)) return true;
+    if (central->preemption == NULL || !preemption_plan(central->preemption, &claim->ask))
+        return false;
+    preemption_carry_out(central->preemption);
+    return central_start(central, claim, NULL);
+}
+
+/* Under `float` the engine may refuse what seemed to fit. That claim then sits out the pass. */
+static void run_greedy(Central *central) {
+    Startable startable = startable_under(central, NULL);
+    startable.preemption = central->preemption;
+    for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
+        if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);
+}
+
+/* Returns the head that cannot start, or NULL if the line is empty. */
+static Claim *run_in_order(Central *central) {
+    Claim *head = line_first(central->line, NULL);
+    while (head != NULL && start_or_preempt(central, head)) head = line_first(central->line, NULL);
+    return head;
+}
+
+static void backfill(Central *central, Claim *claim, Guard *guard) {
+    if (central_start(central, claim, guard))
+        counter_add(central->backfilled, claim->stage->job->account, 0, claim->ask.seats);
+    else
+        line_set_aside(central->line, claim);
+}
+
+/* Shortcut, "nothing fits": then there is no need for a plan. */
+static bool nothing_fits(Central *central) {
+    Startable fits = startable_under(central, NULL);
+    return !central->engine->options.no_shortcuts && !line_may_have(central->line, &fits.test);
+}
+
+static void run_easy(Central *central) {
+    Claim *head = run_in_order(central);
+    if (head == NULL || nothing_fits(central)) return;
+    Guard *guard = easy_promise(central->easy, &head->ask) ? &central->easy->guard : NULL;
+    if (guard != NULL)
+        quotas_pledge(central->quotas, &head->ask, head->ask.seats, central->easy->shadow);
+    Startable startable = startable_under(central, guard);
+    for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
+        backfill(central, claim, guard);
+}
+
+/* Shortcut, "nothing left to fill in": promises matter only to a claim that could start now, and
+ * each leaves less room. `*hope` is the last such claim that was found. */
+static bool any_could_start(Startable *startable, Claim **hope) {
+    Central *central = startable->central;
+    if (central->engine->options.no_shortcuts) return true;
+    if (*hope == NULL || (*hope)->entry == NULL || !can_start(&startable->test, *hope))
+        *hope = line_first(central->line, &startable->test);
+    return *hope != NULL;
+}
+
+static void run_conservative(Central *central) {
+    Claim *claim = run_in_order(central);
+    if (claim == NULL || nothing_fits(central)) return;
+    Guard *guard = conservative_guard(central->conservative);
+    Startable startable = startable_under(central, guard);
+    Claim *hope = NULL;
+    uint32_t promises = 0;
+    for (; claim != NULL; claim = line_first(central->line, NULL)) {
+        if (promises > 0 && can_start(&startable.test, claim)) {
+            backfill(central, claim, guard);
+            continue;
+        }
+        if (++promises > central->backfill_depth || !any_could_start(&startable, &hope)) break;
+        conservative_promise(central->conservative, &claim->ask);
+        line_set_aside(central->line, claim);
+    }
+    conservative_forget(central->conservative);
+}
+
+static void serve_newcomer(Central *central) {
+    Claim *claim = central->newcomer;
+    while (claim->stage->waiting > 0)
+        if (!quotas_allow(central->quotas, &claim->ask) || !central_start(central, claim, NULL))
+            return;
+    central->newcomer = NULL;
+}
+
+void central_run_pass(Central *central) {
+    if (central->newcomer != NULL) serve_newcomer(central);
+    central_line_up_newcomer(central);
+    if (line_is_empty(central->line)) return;
+    switch (central->backfill) {
+    case BACKFILL_GREEDY: run_greedy(central); break;
+    case BACKFILL_NONE: run_in_order(central); break;
+    case BACKFILL_EASY: run_easy(central); break;
+    case BACKFILL_CONSERVATIVE: run_conservative(central); break;
+    }
+    quotas_drop_pledges(central->quotas);
+    line_put_back(central->line);
+}

@@ -1,0 +1,33 @@
+/* Whether a stage can start now, and on which agents. In each function `guard` may be NULL. */
+#pragma once
+
+#include "base/random.h"
+#include "queue/agent_index.h"
+#include "queue/guard.h"
+
+typedef struct {
+    Fleet *fleet;
+    AgentIndex *index;
+    Policy *policy;
+    PlacementRule rule;
+
+    /* What `placer_seat` chose last. */
+    VECTOR(GangSeat) seats;
+    double score; /* Of the first seat, under PLACE_BY_SCORE. */
+
+    Random draws;
+    AgentId witness; /* The last agent that was found to have room. */
+    RoomDrafts saved;
+    VECTOR(AgentId) * racks; /* The agents of each; NULL until a task prefers one. */
+} Placer;
+
+/* A policy that has `score` overrules the scenario's placement. */
+Placer *placer_new(Fleet *fleet, Policy *policy);
+void placer_free(Placer *placer);
+
+/* Whether `placer_seat` would succeed. For a floor: false only if it would fail for all that the
+ * floor stands for. */
+bool placer_can_seat(Placer *placer, const Ask *ask, Guard *guard);
+
+/* Chooses the seats of a stage, one at a time, and leaves the rooms and the guard as they were. */
+bool placer_seat(Placer *placer, const Ask *ask, Guard *guard);

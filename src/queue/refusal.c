@@ -1,0 +1,120 @@
+#include "queue/refusal.h"
+
+#include "queue/room.h"
+
+#include <math.h>
+
+/* Agents in a row that are alike. */
+typedef struct {
+    const AgentSpec *spec;
+    uint64_t count;
+} AgentRun;
+
+struct Refusals {
+    const Engine *engine;
+    double *limits; /* The most that each role could ever hold; NULL if no role has a limit. */
+    VECTOR(AgentRun) runs; /* None unless there are static reservations that stay as they are. */
+};
+
+static bool updates_agents(const Scenario *scenario) {
+    return scenario_first_event(scenario, EVENT_UPDATE_AGENT) != NULL;
+}
+
+static bool quota_may_change(const Scenario *scenario, RoleId role) {
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->kind == EVENT_SET_QUOTA &&
+            role_within(&scenario->space->roles, role, event->role))
+            return true;
+    }
+    return false;
+}
+
+static double *find_limits(const Scenario *scenario, uint32_t width) {
+    bool any = false;
+    for (RoleId role = 0; role < scenario->roles.count; role++)
+        any |= scenario->roles.at[role].limit.count > 0;
+    if (!any) return NULL;
+
+    double capacity[MAX_RESOURCES] = {0};
+    for (AgentId id = 0; id < scenario->agents.count; id++)
+        bag_accumulate(scenario->agents.at[id].resources, 1, capacity);
+    bool may_grow = updates_agents(scenario);
+    for (ResourceId r = 0; may_grow && r < width; r++) capacity[r] = MAX_STEPS * MAX_STEPS;
+
+    double *limits = g_new(double, (size_t)scenario->roles.count *width + 1);
+    for (RoleId role = 0; role < scenario->roles.count; role++) {
+        double *limit = limits + (size_t)role * width;
+        double guarantee[MAX_RESOURCES];
+        quota_resolve(scenario->space, scenario->roles.at, role, capacity, width, guarantee, limit);
+        bool may_change = quota_may_change(scenario, role);
+        RoleId parent = role_parent(&scenario->space->roles, role);
+        for (ResourceId r = 0; r < width; r++) {
+            if (may_change) limit[r] = INFINITY;
+            if (parent != NO_ID) limit[r] = MIN(limit[r], limits[(size_t)parent * width + r]);
+        }
+    }
+    return limits;
+}
+
+static void find_runs(Refusals *refusals, const Scenario *scenario) {
+    bool any_reserved = false;
+    for (AgentId id = 0; id < scenario->agents.count; id++) {
+        const AgentSpec *spec = &scenario->agents.at[id];
+        any_reserved |= !bag_is_plain(spec->resources);
+        if (id == 0 || spec->resources != spec[-1].resources ||
+            spec->attributes.at != spec[-1].attributes.at)
+            VECTOR_PUSH(refusals->runs, (AgentRun){spec, 0});
+        refusals->runs.at[refusals->runs.count - 1].count++;
+    }
+    if (!any_reserved || updates_agents(scenario)) refusals->runs.count = 0;
+}
+
+Refusals *refusals_new(const Engine *engine) {
+    Refusals *refusals = g_new(Refusals, 1);
+    *refusals = (Refusals){engine, .limits = find_limits(engine->scenario, engine->width)};
+    find_runs(refusals, engine->scenario);
+    return refusals;
+}
+
+void refusals_free(Refusals *refusals) {
+    g_free(refusals->limits);
+    g_free(refusals->runs.at);
+    g_free(refusals);
+}
+
+static bool exceeds_limit(const Refusals *refusals, const StageSpec *stage, RoleId role) {
+    const Engine *engine = refusals->engine;
+    const double *limit = refusals->limits + (size_t)role * engine->width;
+    /* Under `float`, 3 x 0.1 is not over a limit of 0.3. */
+    double tasks = (stage->gang ? stage->tasks : 1) *
+                   (engine->space->arithmetic == ARITHMETIC_FLOAT ? 1 - FLOAT_MARGIN : 1);
+    BAG_FOREACH_SCALAR (entry, stage->demand)
+        if (entry->booked * tasks > limit[entry->resource]) return true;
+    return false;
+}
+
+static bool has_seats(const Refusals *refusals, const StageSpec *stage, RoleId role) {
+    uint32_t needed = stage->gang ? stage->tasks : 1;
+    uint64_t seats = 0;
+    for (uint32_t i = 0; i < refusals->runs.count && seats < needed; i++) {
+        const AgentRun *run = &refusals->runs.at[i];
+        if (constraints_allow(stage->constraints, run->spec->attributes))
+            seats += run->count * seats_in_bag(run->spec->resources, stage->demand, role, needed);
+    }
+    return seats >= needed;
+}
+
+const char *refusals_reason(const Refusals *refusals, const JobSpec *job) {
+    if (refusals->limits == NULL && refusals->runs.count == 0) return NULL;
+    RoleId role = refusals->engine->scenario->accounts.at[job->account].role;
+    for (uint32_t i = 0; i < job->stage_count; i++) {
+        const StageSpec *stage = &job->stages[i];
+        if (refusals->limits != NULL && exceeds_limit(refusals, stage, role))
+            return stage->gang ? "a gang exceeds its role's limit"
+                               : "a task exceeds its role's limit";
+        if (refusals->runs.count > 0 && !has_seats(refusals, stage, role))
+            return "what it needs is reserved for other roles";
+    }
+    return NULL;
+}
