@@ -32,4 +32,4 @@ typedef struct {
 } Command;
 
 extern const Command run_command, compare_command, plot_command, check_command, explain_command,
-    convert_command, script_command, list_command;
+    convert_command, script_command, list_command, schema_command;

@@ -15,7 +15,7 @@ static const Command *const commands[] = {
 
     /* compare, plot */
 
-    /* check */
+    &check_command,
 
     &explain_command,
 
@@ -24,6 +24,7 @@ static const Command *const commands[] = {
     &script_command,
 
     &list_command,
+    &schema_command,
     NULL,
 };
 
