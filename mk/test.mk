@@ -12,7 +12,7 @@ SANITIZED = $(patsubst %.c,build/test/%.o,$(SOURCES) $(GENERATED))
 .PHONY: test unit scenarios
 test:
 	@scripts/install-packages build plots test
-	@$(MAKE) scenarios
+	@$(MAKE) scenarios test-schema
 	@$(MAKE) unit
 
 unit: build/test/unit

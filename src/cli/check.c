@@ -47,10 +47,9 @@ static void describe_cluster(const Scenario *scenario, GString *text) {
         double amount = booked_value(space, capacity[r]);
         bool bytes = resource_is_bytes(space, r);
         bool large = bytes && amount >= 1024;
-        g_string_append_printf(text, "%s %s%s%s %s", joint,
-                               readable_number(large ? amount / 1024 : amount).text,
-                               large ? " GB" : "", bytes && !large ? " MB" : "",
-                               resource_name(space, r));
+        g_string_append_printf(
+            text, "%s %s%s%s %s", joint, readable_number(large ? amount / 1024 : amount).text,
+            large ? " GB" : "", bytes && !large ? " MB" : "", resource_name(space, r));
         joint = ",";
     }
     if (later > 0) g_string_append_printf(text, "; %s more later", readable_count(later).text);

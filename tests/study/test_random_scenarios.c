@@ -9,7 +9,8 @@ static void expect_same(Simulated *run, SimulateOptions options, const char *wha
                         const char *label) {
     options.may_fail = true;
     g_autoptr(Simulated) other = simulate(options);
-    cr_assert_null(other->error, "%s: %s in %s", what, other->error ? other->error->message : "", label);
+    cr_assert_null(other->error, "%s: %s in %s", what, other->error ? other->error->message : "",
+                   label);
     const char *file = simulated_difference(run, other);
     cr_assert_null(file, "%s changes %s in %s", what, file, label);
 }
@@ -39,8 +40,10 @@ static void try_scenarios(const char *model) {
         finished += simulated_metric(run, "jobs_finished");
 
         g_autofree char *run_yaml = g_build_filename(run->folder, "run.yaml", NULL);
-        expect_same(run, (SimulateOptions){.text = text, .no_verify = true}, "running again", label);
-        expect_same(run, (SimulateOptions){.text = text, .no_shortcuts = true}, "no_shortcuts", label);
+        expect_same(run, (SimulateOptions){.text = text, .no_verify = true}, "running again",
+                    label);
+        expect_same(run, (SimulateOptions){.text = text, .no_shortcuts = true}, "no_shortcuts",
+                    label);
         expect_same(run, (SimulateOptions){.file = run_yaml, .no_verify = true}, "run.yaml", label);
     }
     cr_expect_gt(finished, seeds, "the scenarios of %s hardly run anything", model);
