@@ -45,26 +45,26 @@ Json *json_parse_object(const char *text, GError **error) {
     return NULL;
 }
 
-Json *json_member(const Json *object, const char *key) {
+Json *json_child(const Json *object, const char *key) {
     for (size_t i = 0; YAJL_IS_OBJECT(object) && i < object->u.object.len; i++)
         if (strcmp(object->u.object.keys[i], key) == 0) return object->u.object.values[i];
     return NULL;
 }
 
 bool json_text(const Json *object, const char *key, const char **text, GError **error) {
-    const Json *member = json_member(object, key);
+    const Json *member = json_child(object, key);
     *text = YAJL_GET_STRING(member);
     return *text != NULL || fail(error, "`%s` is missing or is not text; give it in quotes", key);
 }
 
 bool json_number(const Json *object, const char *key, const char **digits, GError **error) {
-    const Json *member = json_member(object, key);
+    const Json *member = json_child(object, key);
     *digits = YAJL_IS_NUMBER(member) ? member->u.number.r : NULL;
     return *digits != NULL || fail(error, "`%s` is missing or is not a number; give one", key);
 }
 
 bool json_texts(const Json *object, const char *key, const Json **array, GError **error) {
-    *array = json_member(object, key);
+    *array = json_child(object, key);
     bool valid = YAJL_IS_ARRAY(*array);
     for (size_t i = 0; valid && i < (*array)->u.array.len; i++)
         valid = YAJL_IS_STRING((*array)->u.array.values[i]);

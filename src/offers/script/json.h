@@ -12,7 +12,7 @@ typedef struct yajl_gen_t JsonWriter;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonWriter, yajl_gen_free)
 
 Json *json_parse_object(const char *text, GError **error);
-Json *json_member(const Json *object, const char *key); /* Or NULL. */
+Json *json_child(const Json *object, const char *key); /* Or NULL. */
 
 /* Each fails if the member is missing or of another type. */
 bool json_text(const Json *object, const char *key, const char **text, GError **error);

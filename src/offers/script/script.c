@@ -70,7 +70,7 @@ static void allocate(const Player *player) {
 }
 
 static void set_whitelist(const Player *player, const Step *step) {
-    const Json *list = json_member(step->json, "agents");
+    const Json *list = json_child(step->json, "agents");
     const Names *agents = player->names->agent_names;
     for (AgentId id = 0; id < names_count(agents); id++)
         allocator_update_whitelist(player->allocator, id, YAJL_IS_NULL(list));
@@ -222,7 +222,7 @@ static bool play_all(Player *player, const Step *steps, size_t count, GError **e
 }
 
 static bool answer_steps(Scenario *names, const Json *line, JsonWriter *writer, GError **error) {
-    const Json *array = json_member(line, "steps");
+    const Json *array = json_child(line, "steps");
     if (!YAJL_IS_ARRAY(array))
         return fail(error, "`steps` is missing or is not a list; write {\"steps\": [...]}");
     MinimumSize minimum = {0};
@@ -289,7 +289,7 @@ char *script_answer(const char *line, GError **error) {
     g_autoptr(Scenario) names = scenario_new(ARITHMETIC_FIXED, 3);
     g_autoptr(JsonWriter) writer = yajl_gen_alloc(NULL);
     yajl_gen_map_open(writer);
-    bool is_arithmetic = json_member(json, "a") != NULL && json_member(json, "steps") == NULL;
+    bool is_arithmetic = json_child(json, "a") != NULL && json_child(json, "steps") == NULL;
     if (!(is_arithmetic ? answer_arithmetic(names->space, json, writer, error)
                         : answer_steps(names, json, writer, error)))
         return NULL;

@@ -101,7 +101,7 @@ static bool read_numbers(Step *step, GError **error) {
         return json_number(step->json, "weight", &digits, error) &&
                ((number_parse(digits, &step->weight) && step->weight > 0) ||
                 fail(error, "the weight is %s; give one above 0", digits));
-    if (json_member(step->json, "refuse_seconds") == NULL) return true;
+    if (json_child(step->json, "refuse_seconds") == NULL) return true;
     if (!json_number(step->json, "refuse_seconds", &digits, error)) return false;
     double seconds = g_ascii_strtod(digits, NULL);
     /* Mesos takes a negative filter for its default one. */
@@ -111,7 +111,7 @@ static bool read_numbers(Step *step, GError **error) {
 
 static bool read_step(Scenario *names, Step *step, GError **error) {
     ResourceMask guaranteed = 0;
-    const Json *listed = json_member(step->json, "agents");
+    const Json *listed = json_child(step->json, "agents");
     return read_call(step, error) &&
            read_id(step, "agent", names->agent_names, &step->agent, error) &&
            read_id(step, "framework", names->framework_names, &step->framework, error) &&
@@ -127,7 +127,7 @@ static bool read_step(Scenario *names, Step *step, GError **error) {
 static GPtrArray *sorted_names(const Json *array, const char *key) {
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < array->u.array.len; i++) {
-        const Json *name = json_member(array->u.array.values[i], key);
+        const Json *name = json_child(array->u.array.values[i], key);
         if (YAJL_IS_STRING(name)) g_ptr_array_add(names, name->u.string);
     }
     g_ptr_array_sort(names, names_compare);

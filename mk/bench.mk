@@ -1,0 +1,19 @@
+# `make bench [TRACES=DIR] [ONLY=TEXT] [REPEATS=5]`: speed and memory beside their targets.
+# `make bench-growth [ONLY=TEXT]`: how the cost per task grows with the size of a run.
+REPEATS ?= 5
+BENCH = python3 tests/bench/bench.py --repeats $(REPEATS) $(if $(ONLY),--only '$(ONLY)')
+
+.PHONY: bench bench-growth bench-programs
+bench: bench-programs
+	@$(BENCH) $(if $(TRACES),--traces '$(TRACES)')
+
+bench-growth: bench-programs
+	@$(BENCH) --growth
+
+bench-programs:
+	@scripts/install-packages build bench
+	@$(MAKE) -s build/allocsim build/bench/yardstick build/bench/yaml_events
+
+build/bench/%: tests/bench/%.c
+	@mkdir -p $(@D)
+	@$(CC) -O2 $< $(shell pkg-config --cflags --libs yaml-0.1) -o $@

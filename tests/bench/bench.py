@@ -1,0 +1,130 @@
+"""Measures allocsim's speed and memory. Run it through `make bench`; docs/performance.md has the
+method."""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import workloads  # noqa: E402
+
+PROGRAM = "build/allocsim"
+
+
+class Bench:
+    def __init__(self, scratch, repeats):
+        self.scratch = scratch
+        self.repeats = repeats
+
+    def once(self, command):
+        """Returns the CPU seconds and the peak megabytes of one process."""
+        # Through time(1), as a child of this script would start with the script's own peak.
+        peak = self.scratch / "peak"
+        with open(self.scratch / "stderr", "w+", encoding="utf-8") as errors:
+            child = subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", peak, *command],
+                                     stdout=subprocess.DEVNULL, stderr=errors)
+            _, status, usage = os.wait4(child.pid, 0)
+            if status != 0:
+                errors.seek(0)
+                sys.exit(f"{command} failed:\n{errors.read()}")
+        return usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024
+
+    def best(self, command):
+        return min(self.once(command) for _ in range(self.repeats))
+
+    def yardstick(self):
+        """Returns Y in seconds."""
+        return min(float(subprocess.check_output("build/bench/yardstick")) for _ in range(3)) / 1e9
+
+    def write(self, scenario):
+        path = self.scratch / "scenario.yaml"
+        path.write_text(json.dumps(scenario))
+        return path
+
+    def run(self, scenario, flags=()):
+        """Returns the CPU seconds, the peak megabytes and the summary of a run."""
+        out = self.scratch / "out"
+        seconds, megabytes = self.best(
+            [PROGRAM, "run", self.write(scenario), "-o", out, "--no-plots", "--quiet", *flags])
+        with open(out / "summary.csv", encoding="utf-8") as file:
+            return seconds, megabytes, dict(csv.reader(file))
+
+
+def show(name, seconds, cost, target, megabytes, most_megabytes, met, peer):
+    limit = f"/ {most_megabytes}" if most_megabytes else ""
+    verdict = "met" if met and (not most_megabytes or megabytes <= most_megabytes) else "MISSED"
+    print(f"{name:48}{seconds:8.2f} s{cost:>16}{target:>8}{megabytes:7.0f} MB {limit:6}"
+          f"{verdict:8}{peer}", flush=True)
+
+
+def measure_row(bench, row, y):
+    seconds, megabytes, summary = bench.run(row.scenario, row.flags)
+    cost = seconds / y / (float(summary[row.per]) if row.per else 1e6)
+    unit = {"": "MY", "offers_made": "Y/offer", "jobs_submitted": "Y/job"}[row.per]
+    show(row.name, seconds, f"{cost:.1f} {unit}", f"{row.target:g}", megabytes, row.megabytes,
+         cost <= row.target, row.peer)
+
+
+def measure_loading(bench, name):
+    trace = bench.scratch / "trace.yaml"
+    workloads.write_yaml_trace(trace, 1_000_000)
+    scenario = {"cluster": workloads.agents(100), "workload": {"traces": [{"path": str(trace)}]}}
+    floor, _ = bench.best(["build/bench/yaml_events", trace])
+    seconds, megabytes = bench.best([PROGRAM, "check", bench.write(scenario)])
+    show(name, seconds, f"{seconds / floor:.2f} x libyaml", "1.3", megabytes, 200,
+         seconds / floor <= 1.3, "")
+
+
+def measure_targets(bench, traces, only):
+    y = bench.yardstick()
+    print(f"Y = {y * 1e9:.1f} ns. CPU time of the whole process, best of {bench.repeats}.\n")
+    print(f"{'Work':48}{'Time':>10}{'Cost':>16}{'Target':>8}{'Memory':>10}{'':15}"
+          "Peers, from a separate run")
+    for row in workloads.rows(traces, bench.scratch):
+        if only in row.name:
+            measure_row(bench, row, y)
+    loading = "loading a YAML trace of a million jobs"
+    if only in loading:
+        measure_loading(bench, loading)
+    if traces is None:
+        print("\nThe rows on real traces need TRACES=DIR.")
+
+
+def measure_growth(bench, only):
+    print(f"Nanoseconds for each task, and under offers for each task or offer, best of "
+          f"{bench.repeats}. The cost may at most double.\n")
+    for name, per, *scenarios in workloads.growth_pairs():
+        if only not in name:
+            continue
+        costs = []
+        for scenario in scenarios:
+            seconds, _, summary = bench.run(scenario)
+            costs.append([seconds * 1e9 / float(summary[metric]) for metric in per])
+        small, large, metric = min(zip(*costs, per), key=lambda pair: pair[1] / pair[0])
+        unit = "offer" if metric == "offers_made" else "task"
+        print(f"{name:60}{small:8.0f}{large:8.0f} ns/{unit:6}{large / small:6.2f} x  "
+              f"{'met' if large <= 2 * small else 'MISSED'}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--traces", type=lambda path: Path(path).resolve())
+    parser.add_argument("--only", default="", help="only the rows whose name has this text")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--growth", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), options.repeats)
+        if options.growth:
+            measure_growth(bench, options.only)
+        else:
+            measure_targets(bench, options.traces, options.only)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""The scenarios that bench.py runs, and their targets. Scenarios are written as JSON."""
+
+import gzip
+import random
+from dataclasses import dataclass
+
+MODELS = {
+    "offers": {"scheduler": {"model": "offers"}},
+    "requests, fair": {"scheduler": {"model": "requests"}, "requests": {"scheduler": "fair"}},
+    "requests, capacity": {"scheduler": {"model": "requests"}, "requests": {"scheduler": "capacity"}},
+    "requests, fifo": {"scheduler": {"model": "requests"}, "requests": {"scheduler": "fifo"}},
+    "queue": {"scheduler": {"model": "queue"}},
+}
+
+
+@dataclass
+class Row:
+    name: str
+    scenario: dict
+    target: float  # In Y for each `per`; without one, in MY for the whole run.
+    per: str = ""  # A summary metric.
+    megabytes: int = 0
+    peer: str = ""
+    flags: tuple = ()
+
+
+def agents(count, resources=None):
+    return [{"name": "node", "count": count, "resources": resources or {"cpus": 4, "mem": "16GB"}}]
+
+
+def tenants(count):
+    return [{"name": "tenant", "count": count}]
+
+
+def offer_and_decline(agent_count, framework_count, refuse, until=300):
+    return {
+        "until": until,
+        "cluster": agents(agent_count, "cpus:24;mem:4096;disk:4096;ports:[31000-32000]"),
+        "frameworks": tenants(framework_count),
+        "offers": {"suppress": False, "refuse": refuse},
+    }
+
+
+def generated(jobs, agent_count, framework_count, load=0.9, tasks=1):
+    generator = {
+        "framework": "tenant",
+        "jobs": jobs,
+        "tasks": tasks,
+        "load": load,
+        "duration": {"exponential": 100},
+        "resources": {"cpus": 1, "mem": "2GB"},
+    }
+    return {
+        "cluster": agents(agent_count),
+        "frameworks": tenants(framework_count),
+        "workload": {"generate": [generator]},
+    }
+
+
+def made_up_rows():
+    yield Row("offer and decline", offer_and_decline(10000, 1000, 0), 6, "offers_made", 100,
+              "Mesos: 2,000 Y, 5.7 GB")
+    yield Row("offer and decline, refuse 5s", offer_and_decline(10000, 1000, 5), 10, "offers_made")
+    yield Row("10 million jobs, queue", generated(10_000_000, 10000, 1000) | MODELS["queue"], 30,
+              "jobs_submitted", 200, flags=("--no-tasks",))
+
+
+def two_class_rows(traces):
+    workload = {"traces": [{"path": str(traces / "synthetic/two-class-day.csv")}]}
+    for model, settings in MODELS.items():
+        for count, omega in (400, 75), (10000, 290):
+            if model == "queue":
+                continue
+            scenario = {"cluster": agents(count), "workload": workload} | settings
+            offers = model == "offers"
+            yield Row(f"two-class day, {count} agents, {model}", scenario, 20 if offers else 30,
+                      peer=f"Omega's simulator: {omega} MY" if offers else "Hadoop's SLS: a day")
+
+
+def google_rows(traces):
+    machines = {"path": str(traces / "google-2011/machine_events.csv.gz"), "format": "google-2011"}
+    tasks = {"path": str(traces / "google-2011/task_events.csv.gz"), "format": "google-2011"}
+    for model in "offers", "requests, fair", "queue":
+        scenario = {"cluster": [machines | {"limit": 500}], "workload": {"traces": [tasks]}}
+        yield Row(f"Google, 500 machines, {model}", scenario | MODELS[model], 35)
+    for model in "offers", "requests, fair", "queue":
+        scenario = {"cluster": [machines], "workload": {"traces": [tasks | {"include": "all"}]}}
+        yield Row(f"Google, everything, {model}", scenario | MODELS[model], 400, megabytes=500)
+
+
+def easy_row(traces, scratch):
+    log = scratch / "ctc-sp2.swf"
+    log.write_bytes(gzip.decompress((traces / "swf/ctc-sp2.swf.gz").read_bytes()))
+    scenario = {
+        "cluster": [{"name": "pool", "resources": {"cpus": 338}}],
+        "scheduler": {"model": "queue", "policy": "fifo"},
+        "queue": {"backfill": "easy"},
+        "workload": {"traces": [{"path": str(log)}]},
+    }
+    return Row("EASY on CTC-SP2", scenario, 20, "jobs_submitted",
+               peer="HPCOpt: 22 Y, no rows; pyss: 700 Y", flags=("--no-tasks",))
+
+
+def rows(traces, scratch):
+    yield from made_up_rows()
+    if traces is not None:
+        yield from two_class_rows(traces)
+        yield from google_rows(traces)
+        yield easy_row(traces, scratch)
+
+
+def write_yaml_trace(path, jobs):
+    draw = random.Random(1)
+    with open(path, "w", encoding="utf-8") as file:
+        for job in range(jobs):
+            file.write(
+                f"- {{id: j{job}, framework: user-{draw.randrange(50)}, submit: {job / 8}, "
+                f"tasks: {draw.randint(1, 8)}, duration: {draw.randint(1, 600)}, "
+                f"resources: {{cpus: {draw.choice((0.5, 1, 2))}, mem: {draw.choice((512, 2048))}}}}}\n"
+            )
+
+
+def growth_pairs():
+    """Yields a name, the metrics that the cost is divided by, and a small and a large scenario."""
+    sizes = {"jobs": 20000, "agent_count": 300, "framework_count": 30, "tasks": 5}
+    overload = sizes | {"load": 20}
+    for model, settings in MODELS.items():
+        per = ("tasks_started", "offers_made") if model == "offers" else ("tasks_started",)
+        for label, key in ("jobs", "jobs"), ("agents", "agent_count"), ("frameworks", "framework_count"):
+            yield (f"{model}: 10 x {label}", per, generated(**sizes) | settings,
+                   generated(**sizes | {key: 10 * sizes[key]}) | settings)
+        yield (f"{model}: 10 x jobs, to a million tasks waiting", per, generated(**overload) | settings,
+               generated(**overload | {"jobs": 11 * sizes["jobs"]}) | settings)
