@@ -115,6 +115,7 @@ static bool stage(ResultFolder *folder, const char *name, const char *bytes, siz
                   GError **error) {
     g_autofree char *path = g_build_filename(folder->staging, name, NULL);
     g_autoptr(GError) failure = NULL;
+    unlink(path); /* glib would not truncate it. */
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
                                     &failure) ||
            fail_with(error, ERROR_SYSTEM, "%s", failure->message);

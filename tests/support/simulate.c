@@ -29,6 +29,7 @@ void scratch_write(const char *folder, const char *name, const char *text) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
     g_mkdir_with_parents(parent, 0777);
+    (void)remove(path); /* glib would not truncate it. */
     cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL),
               "cannot write %s", path);
 }
