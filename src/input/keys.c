@@ -185,6 +185,13 @@ static bool fail_missing(const Node *map, const KeyTable *table, const Key *key,
                    g_ascii_tolower(key->help[0]), key->help + 1);
 }
 
+/* Such a default needs no parsing, which counts in a trace of a million jobs. */
+static bool defaults_to_zero(const Key *key) {
+    const char *text = key->fallback;
+    return text == NULL || (text[0] == '0' && text[1] == '\0') ||
+           (key->type == KEY_BOOL && text[0] == 'f');
+}
+
 bool fields_read(const Node *map, const KeyTable *table, Field *fields, GError **error) {
     static const Node nothing = {.kind = NODE_MAP};
     for (unsigned i = 0; i < table->count; i++) fields[i].node = NULL;
@@ -197,7 +204,7 @@ bool fields_read(const Node *map, const KeyTable *table, Field *fields, GError *
         if (fields[i].node != NULL) continue;
         if (key->required) return fail_missing(map, table, key, error);
         fields[i] = (Field){.place = map->place, .text = key->fallback};
-        if (key->fallback != NULL && !parse_field(key, &fields[i], error)) return false;
+        if (!defaults_to_zero(key) && !parse_field(key, &fields[i], error)) return false;
     }
     return true;
 }
