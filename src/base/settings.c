@@ -87,6 +87,23 @@ static bool parse_value(const Setting *setting, const char *text, Value *value, 
     }
 }
 
+const char *setting_default(const Setting *setting, const Settings *settings) {
+    const char *derived = setting->derive != NULL ? setting->derive(settings) : NULL;
+    return derived != NULL ? derived : setting->fallback;
+}
+
+static void fill_in_defaults(Settings *settings) {
+    for (size_t i = 0; i < settings->count; i++) {
+        Value *value = &settings->values[i];
+        if (value->given) continue;
+        const char *text = setting_default(&settings->table[i], settings);
+        g_free(value->text);
+        *value = (Value){0};
+        if (text != NULL && parse_value(&settings->table[i], text, value, NULL))
+            value->text = g_strdup(text);
+    }
+}
+
 Settings *settings_new(const Setting *table, const Settings *parent) {
     Settings *settings = g_new0(Settings, 1);
     settings->table = table;
@@ -95,11 +112,7 @@ Settings *settings_new(const Setting *table, const Settings *parent) {
     if (parent != NULL) return settings;
 
     settings->values = g_new0(Value, settings->count);
-    for (size_t i = 0; i < settings->count; i++) {
-        Value *value = &settings->values[i];
-        if (table[i].fallback != NULL && parse_value(&table[i], table[i].fallback, value, NULL))
-            value->text = g_strdup(table[i].fallback);
-    }
+    fill_in_defaults(settings);
     return settings;
 }
 
@@ -151,6 +164,7 @@ bool settings_set(Settings *settings, const char *name, const char *text, Place 
     if (settings->values == NULL) settings->values = g_new0(Value, settings->count);
     g_free(settings->values[index].text);
     settings->values[index] = value;
+    if (settings->parent == NULL) fill_in_defaults(settings);
     return true;
 }
 

@@ -23,6 +23,9 @@ typedef enum {
 /* Where a key may be written. 0 means IN_SECTION alone. */
 typedef enum { IN_SECTION = 1, IN_FRAMEWORK = 2, IN_ROLE = 4 } SettingScope;
 
+/* Values for one table. A key that was not given comes from `parent`, or else from the table. */
+typedef struct Settings Settings;
+
 /* A table ends with a row that has no name. */
 typedef struct {
     const char *name; /* "think.job" is the key `job` of the mapping `think`. */
@@ -33,10 +36,9 @@ typedef struct {
     /* Bounds on a number, or on a time in seconds. A `maximum` of 0 means no bound. */
     double minimum, maximum;
     unsigned scope;
+    /* Optional. The default that keys above it in the table imply, or NULL for `fallback`. */
+    const char *(*derive)(const Settings *settings);
 } Setting;
-
-/* Values for one table. A key that was not given comes from `parent`, or else from the table. */
-typedef struct Settings Settings;
 
 Settings *settings_new(const Setting *table, const Settings *parent); /* Borrows both. */
 void settings_free(Settings *settings);
@@ -44,6 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 const Setting *setting_find(const Setting *table, const char *name); /* Or NULL. */
 bool setting_allowed_in(const Setting *setting, SettingScope scope);
+const char *setting_default(const Setting *setting, const Settings *settings); /* NULL for none. */
 const Setting *settings_table(const Settings *settings);
 
 /* Checks and stores a value. The error names the key, but not the place. */

@@ -124,16 +124,11 @@ static void put_setting(Writer *writer, Node *map, const Setting *table, const c
     node_put(&writer->arena, node_get(map, outer), name + strlen(outer) + 1, value);
 }
 
-/* A `preset` sets what is not given, so beside one the table's defaults do not hold. */
 static Node *complete_settings(Writer *writer, const Settings *settings) {
     const Setting *table = settings_table(settings);
-    const char *preset =
-        setting_find(table, "preset") != NULL ? settings_text(settings, "preset") : NULL;
-    bool has_preset = preset != NULL && strcmp(preset, "none") != 0;
     Node *map = new_map(writer);
     for (const Setting *row = table; row->name != NULL; row++)
-        if (setting_allowed_in(row, IN_SECTION) &&
-            (!has_preset || settings_given(settings, row->name)))
+        if (setting_allowed_in(row, IN_SECTION))
             put_setting(writer, map, table, row->name,
                         setting_value(writer, row, settings_text(settings, row->name)));
     return map;

@@ -3,14 +3,13 @@
 #include "offers/offers.h"
 #include "policy/registry.h"
 #include "queue/queue.h"
+#include "requests/requests.h"
 
 #include <string.h>
 
 const Model *const model_catalog[] = {
     &offers_model,
-
-    /* requests */
-
+    &requests_model,
     &queue_model,
     NULL,
 };

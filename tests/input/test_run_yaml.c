@@ -43,16 +43,17 @@ Test(run_yaml, gives_the_same_jobs_from_its_own_folder) {
     cr_expect_str_eq(again->scenario->name, "s");
 }
 
-Test(run_yaml, fills_in_the_defaults_unless_a_preset_does) {
+Test(run_yaml, fills_in_the_defaults_and_what_a_preset_sets) {
     g_autoptr(Loading) plain = LOAD(.text = ONE_AGENT "beta: {share: 2}");
     g_autofree char *text = loading_run_yaml(plain, NULL);
     const char *const *wanted =
         WORDS("seed: 1\n", "  policy: drf\n", "  wait: 5s\n", "  most: none\n",
-              "  colours: [red]\n", "beta:\n  share: 2\n");
+              "  colours: [red]\n", "beta:\n  preset: none\n  share: 2\n");
     for (; *wanted != NULL; wanted++) cr_expect(strstr(text, *wanted), "%s in\n%s", *wanted, text);
 
     g_autoptr(Loading) preset =
         LOAD(.text = ONE_AGENT, .set = WORDS("scheduler.model=beta", "beta.preset=red"));
     g_autofree char *preset_text = loading_run_yaml(preset, NULL);
-    cr_expect(g_str_has_suffix(preset_text, "beta:\n  preset: red\n"), "%s", preset_text);
+    cr_expect(g_str_has_suffix(preset_text, "beta:\n  preset: red\n  share: 3\n"), "%s",
+              preset_text);
 }

@@ -14,9 +14,13 @@ static const Setting alpha_settings[] = {
     {"most", SETTING_RESOURCES, NULL, "", .scope = IN_SECTION},
     {0},
 };
+static const char *preset_share(const Settings *settings) {
+    return settings_text(settings, "preset") != NULL ? "3" : NULL;
+}
+
 static const Setting beta_settings[] = {
     {"preset", SETTING_CHOICE, NULL, "", .choices = colours},
-    {"share", SETTING_NUMBER, "1", "", .scope = IN_SECTION | IN_ROLE},
+    {"share", SETTING_NUMBER, "1", "", .scope = IN_SECTION | IN_ROLE, .derive = preset_share},
     {0},
 };
 static const ModelKeys models[] = {{"alpha", alpha_settings}, {"beta", beta_settings}, {0}};

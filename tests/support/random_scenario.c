@@ -19,11 +19,24 @@ static const struct {
     {"offers", "tasks_per_offer", "1 | 2 | 5"},
     {"offers", "hold", "0 | 0 | 500ms | 2s | 10s"},
 
-    {"requests", "minimum", "{mem: 256, cpus: 1} | {mem: 1024, cpus: 1} | {mem: 512, cpus: 1}"},
-    {"requests", "increment", "{mem: 128, cpus: 1} | {mem: 512, cpus: 1}"},
+    {"requests", "minimum", "{mem: 256, cpus: 1} | {mem: 1024, cpus: 1} | {mem: 512, cpus: 0.1}"},
+    {"requests", "increment", "{mem: 128, cpus: 1} | {mem: 512, cpus: 0}"},
     {"requests", "node_heartbeat", "1s | 500ms | 3s"},
     {"requests", "app_heartbeat", "1s | 500ms | 2s"},
     {"requests", "application_master", "none | {mem: 512, cpus: 1}"},
+    {"requests", "maximum", "{mem: 4GB} | {cpus: 2, mem: 2500}"},
+    {"requests", "max_assign", "-1 | 2"},
+    {"requests", "max_off_switch", "1 | 3"},
+    {"requests", "locality_delay", "-1 | 0 | 0.5 | 1 | 3"},
+    {"requests", "rack_locality_delay", "-1 | 0.5 | 2"},
+    {"requests", "preemption", "true"},
+    {"requests", "preemption_threshold", "0.5 | 1"},
+    {"requests", "policy", "fifo | fair | drf | sjf"},
+    {"requests", "user_limit_factor", "-1 | 1 | 2.5"},
+    {"requests", "minimum_user_limit", "25% | 50"},
+    {"requests", "master_share", "-1 | 0.3 | 1"},
+    {"requests", "max_applications", "2 | 5"},
+    {"requests", "max_running", "1 | 3"},
 };
 
 static const char *const roles = "a | b | a/x | a/y | b/z/deep | c";

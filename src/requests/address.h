@@ -1,0 +1,39 @@
+/* What both ends of the protocol file demand under: a priority, an allocation id and a location. */
+#pragma once
+
+#include "scenario/ids.h"
+
+#include <stdbool.h>
+
+/* Smaller numbers are served first. As in Slider, relaxed requests carry one more bit than strict
+ * ones of the same kind, as the two may not share a priority. */
+typedef int64_t Priority;
+#define PRIORITY_MASTER INT64_C(0)
+#define PRIORITY_RELAXED (INT64_C(1) << 30)
+
+/* Anywhere, then the racks, then the nodes, which is the order that asks are sent in. */
+typedef uint32_t Location;
+enum { ANYWHERE = 0 };
+
+static inline Location rack_location(RackId rack) {
+    return 1 + rack;
+}
+
+static inline Location node_location(AgentId node) {
+    return UINT32_C(0x80000000) + node;
+}
+
+/* The first member of every record that is kept in an `address_index_new` table. */
+typedef struct {
+    uint32_t owner; /* The application. */
+    Location location;
+    Priority priority;
+    uint64_t id;
+} Address;
+
+static inline bool address_equal(const Address *a, const Address *b) {
+    return a->owner == b->owner && a->location == b->location && a->priority == b->priority &&
+           a->id == b->id;
+}
+
+GHashTable *address_index_new(void); /* A set of records, which it does not own. */

@@ -1,0 +1,83 @@
+/* Why a stage's tasks wait. It reads only the books, and never which nodes sleep, so that the
+ * answer does not depend on shortcuts. */
+#include "requests/manager.h"
+
+static bool is_in_lane(const Application *app, const Address *address, const Lane *lane) {
+    return address->priority != PRIORITY_MASTER && lane_at(app, address->priority) == lane;
+}
+
+static bool is_on_its_way(const Application *app, const Lane *lane) {
+    for (const Container *fresh = app->fresh.first; fresh != NULL; fresh = fresh->in_list.next)
+        if (is_in_lane(app, &fresh->address, lane)) return true;
+    return false;
+}
+
+/* The first live key of its lane, or NULL. */
+static const Key *key_for(const Application *app, const Want *want) {
+    for (const Key *key = app->live.first; key != NULL; key = key->among_live.next)
+        if (is_in_lane(app, &key->address, want->lane)) return key;
+    return NULL;
+}
+
+static bool has_unsent_rows(const Application *app, const Lane *lane) {
+    for (const Row *row = app->table.dirty; row != NULL; row = row->next_dirty)
+        if (is_in_lane(app, &row->address, lane)) return true;
+    return false;
+}
+
+typedef struct {
+    double pooled[MAX_RESOURCES]; /* Free on the open nodes that it could use. */
+    bool fits, fits_elsewhere, fits_reserved;
+} Survey;
+
+static void survey_node(const Manager *manager, const Key *key, const Node *node, Survey *survey) {
+    const Agent *agent = &manager->engine->agents[node->id];
+    if (!node->open || !constraints_allow(key->require, agent->attributes)) return;
+    amounts_add(survey->pooled, node->free, 1, manager->width);
+    if (!size_fits_in(key->size, node->free)) return;
+    Spot spot = spot_of(manager, node);
+    Key trial = *key;
+    if (node->reserved_for != NULL && node->reserved_for != key)
+        survey->fits_reserved = true;
+    else if (!key_admits(key, &spot) || key_offer(&trial, &manager->config, &spot) == LEVEL_NONE)
+        survey->fits_elsewhere = true;
+    else
+        survey->fits = true;
+}
+
+/* A node would take it. If all who ask could be served, it is only a matter of heartbeats. */
+static WaitCause why_not_yet(const Manager *manager, const Key *key) {
+    const Member *root = &manager->root->member;
+    for (uint32_t r = 0; r < manager->width; r++) {
+        bool is_scarce =
+            root->used[r] + root->reserved[r] + root->pending[r] > manager->cluster[r] &&
+            (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0;
+        if (is_scarce && (root->asking > 1 || key != key->app->live.first))
+            return WAIT_BEHIND_OTHERS;
+    }
+    return WAIT_TICK;
+}
+
+static WaitCause why_not_granted(Manager *manager, const Key *key) {
+    if (!limits_allow(manager, key)) return WAIT_QUOTA;
+    Survey survey = {0};
+    for (AgentId id = 0; id < manager->node_count && !survey.fits; id++)
+        survey_node(manager, key, &manager->nodes[id], &survey);
+    if (survey.fits) return why_not_yet(manager, key);
+    if (survey.fits_elsewhere) return WAIT_LOCALITY;
+    if (survey.fits_reserved) return WAIT_RESERVED;
+    return size_fits_in(key->size, survey.pooled) ? WAIT_FRAGMENTED : WAIT_CLUSTER_FULL;
+}
+
+WaitCause manager_why_waiting(Manager *manager, const Stage *stage) {
+    const Application *app = application_of(manager, stage->job);
+    const Want *want = slots_at(&manager->wants, stage->slot);
+    if (manager->engine->paused || app->suspended) return WAIT_SUSPENDED;
+    if (!app->admitted) return WAIT_QUOTA;
+    if (!application_can_beat(manager, app)) return why_not_granted(manager, app->live.first);
+    if (want->held.first != NULL) return WAIT_GANG;
+    const Key *key = key_for(app, want);
+    if (key != NULL) return why_not_granted(manager, key);
+    if (is_on_its_way(app, want->lane) || has_unsent_rows(app, want->lane)) return WAIT_TICK;
+    return WAIT_UNMATCHED;
+}

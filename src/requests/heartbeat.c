@@ -1,0 +1,192 @@
+/* An application's heartbeat. It sends its releases and its changed rows, and only then learns of
+ * the containers granted since the last one: so a count that it sends can be out of date. */
+#include "requests/manager.h"
+
+#include <stdlib.h>
+
+bool application_can_beat(const Manager *manager, const Application *app) {
+    return app->admitted && !app->suspended && (manager->master == NULL || app->master != NULL);
+}
+
+static void log_ask(Manager *manager, const Application *app, const Ask *ask) {
+    const Address *address = &ask->address;
+    const Node *node = NULL;
+    const char *where = "anywhere";
+    if (address->location >= node_location(0)) {
+        node = &manager->nodes[address->location - node_location(0)];
+        where = "on the node";
+    } else if (address->location != ANYWHERE) {
+        where = "in rack ";
+    }
+    bool is_rack = node == NULL && address->location != ANYWHERE;
+    const Names *racks = manager->engine->scenario->racks;
+    g_autofree char *detail =
+        g_strdup_printf("%" G_GUINT64_FORMAT " %s%s%s", ask->count, where,
+                        is_rack ? names_text(racks, address->location - rack_location(0)) : "",
+                        ask->relax ? "" : ", but only as the rows below it allow");
+    log_container(manager, "ask", app, node, ask->size, detail);
+}
+
+static void send_asks(Manager *manager, Application *app) {
+    request_table_take_asks(&app->table);
+    const Ask *end = manager->rows.asks.at + manager->rows.asks.count;
+    for (const Ask *ask = manager->rows.asks.at; ask != end; ask++) {
+        if (manager->engine->logging) log_ask(manager, app, ask);
+        /* Of several sizes at one address the last wins, even with a count of 0. */
+        if (ask + 1 == end || !address_equal(&ask[0].address, &ask[1].address))
+            demand_receive(manager, app, ask, lane_at(app, ask->address.priority)->require);
+    }
+}
+
+static bool can_run_in(const Manager *manager, const Want *want, const Container *container) {
+    for (uint32_t r = 0; r < manager->width; r++)
+        if (want->size->amounts[r] > container->size->amounts[r] &&
+            (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0)
+            return false;
+    return want->wanted > 0;
+}
+
+static void note_running(Manager *manager, Container *container, Task *task) {
+    static const Count counts[] = {[LOCALITY_NODE] = COUNT_NODE_LOCAL,
+                                   [LOCALITY_NAMED_RACK] = COUNT_RACK_LOCAL,
+                                   [LOCALITY_NEARBY] = COUNT_RACK_LOCAL,
+                                   [LOCALITY_OFF_SWITCH] = COUNT_OFF_SWITCH,
+                                   [LOCALITY_INDIFFERENT] = COUNT_OFF_SWITCH};
+    g_assert(task != NULL); /* It fits in its container, and the containers fit on the node. */
+    container->state = CONTAINER_RUNNING;
+    container->task = task;
+    *(Container **)slots_at(&manager->task_containers, task->slot) = container;
+    Locality locality = constraints_locality(task->stage->spec->constraints,
+                                             manager->engine->scenario->agents.at, task->agent);
+    count(manager, counts[locality], container->app, 1);
+}
+
+static void start_gang(Manager *manager, Want *want) {
+    manager->seats.count = 0;
+    for (Container *held = want->held.first; held != NULL; held = held->in_list.next)
+        VECTOR_PUSH(manager->seats,
+                    (GangSeat){held->node->id, size_bag(held->size, manager->engine->space), NULL});
+    engine_start_gang(manager->engine, want->stage, manager->seats.at);
+    const GangSeat *seat = manager->seats.at;
+    for (Container *held = want->held.first; held != NULL; held = held->in_list.next)
+        note_running(manager, held, seat++->task);
+    want->held = (Containers){0};
+}
+
+static void run_in(Manager *manager, Want *want, Container *container) {
+    Engine *engine = manager->engine;
+    want_set(container->app, want, want->wanted - 1);
+    if (!want->stage->spec->gang) {
+        Bag *granted = size_bag(container->size, engine->space);
+        note_running(manager, container,
+                     engine_start_task(engine, want->stage, container->node->id, granted));
+        return;
+    }
+    container->state = CONTAINER_HELD;
+    container->want = want;
+    LIST_APPEND(want->held, container, in_list);
+    if (want->wanted == 0) start_gang(manager, want);
+}
+
+/* Counted requests cannot be looked up, so a container goes to the oldest task that fits in it. */
+static OpenRequest *oldest_counted(const Manager *manager, const Lane *lane,
+                                   const Container *container, Priority priority) {
+    OpenRequest *open = lane->requests.first;
+    while (open != NULL &&
+           !(open->request.priority == priority && can_run_in(manager, open->want, container)))
+        open = open->in_lane.next;
+    return open;
+}
+
+static void collect(Manager *manager, Application *app, Container *container) {
+    const Config *config = &manager->config;
+    const Address *address = &container->address;
+    Lane *lane = lane_at(app, address->priority);
+    Spot spot = spot_of(manager, container->node);
+    Grant grant = {address->priority, address->id, container->size, spot.node, spot.rack};
+    OpenRequest *open =
+        config->counted
+            ? oldest_counted(manager, lane, container, grant.priority)
+            : (OpenRequest *)match_request(config->matching, &app->table, &manager->sizes, &grant);
+
+    Want *want = open != NULL ? open->want : NULL;
+    log_container(manager, open != NULL ? "match" : "unmatched", app, container->node,
+                  open != NULL ? want->size : container->size,
+                  open != NULL ? want->stage->spec->name : NULL);
+    if (open != NULL)
+        request_close_one(manager, app, open);
+    else
+        count(manager, COUNT_UNMATCHED, app, 1);
+    if (want == NULL || !can_run_in(manager, want, container)) {
+        want = lane->wanting.first;
+        while (want != NULL && !can_run_in(manager, want, container)) want = want->in_lane.next;
+    }
+    if (want != NULL && (open != NULL || config->uses_unmatched)) {
+        run_in(manager, want, container);
+        if (matching_is_sliders(config->matching) && lane->wanting.first == NULL)
+            requests_forget(manager, lane);
+        return;
+    }
+    if (want == NULL) count(manager, COUNT_SURPLUS, app, 1);
+    container->state = CONTAINER_RELEASING;
+    LIST_APPEND(app->releasing, container, in_list);
+}
+
+static bool is_asked_for_at(const Application *app, const Container *container, Location location) {
+    const Row *row = request_table_rows(&app->table, container->address.id,
+                                        container->address.priority, location);
+    while (row != NULL && row->listings.first == NULL) row = row->smaller;
+    return row != NULL;
+}
+
+/* Containers on nodes that were asked for go first, then those in such racks, so that a container
+ * from elsewhere does not take the request that one of them answers. */
+static void collect_all(Manager *manager, Application *app) {
+    Level level = app->table.placed_rows > 0 ? LEVEL_NODE : LEVEL_ANYWHERE;
+    for (; level <= LEVEL_ANYWHERE; level++) {
+        for (Container *container = app->fresh.first, *next; container != NULL; container = next) {
+            next = container->in_list.next;
+            Spot spot = spot_of(manager, container->node);
+            if (level != LEVEL_ANYWHERE &&
+                !is_asked_for_at(app, container, level == LEVEL_NODE ? spot.node : spot.rack))
+                continue;
+            LIST_REMOVE(app->fresh, container, in_list);
+            collect(manager, app, container);
+        }
+    }
+}
+
+static void beat(Manager *manager, Application *app) {
+    for (Container *container; (container = app->releasing.first) != NULL;) {
+        LIST_REMOVE(app->releasing, container, in_list);
+        log_container(manager, "release", app, container->node, container->size, NULL);
+        container_free(manager, container);
+    }
+    if (app->table.dirty != NULL) send_asks(manager, app);
+    collect_all(manager, app);
+}
+
+static int compare_arrivals(const void *left, const void *right) {
+    const Application *a = *(Application *const *)left;
+    const Application *b = *(Application *const *)right;
+    return (a->member.order > b->member.order) - (a->member.order < b->member.order);
+}
+
+/* Shortcut, "silent applications": a heartbeat with nothing to send or collect changes nothing. */
+void applications_beat(Manager *manager) {
+    if (manager->plain) {
+        manager->due.count = 0;
+        for (const Job *job = manager->engine->first_alive; job != NULL; job = job->next_alive)
+            VECTOR_PUSH(manager->due, application_of(manager, job));
+    }
+    uint32_t due = manager->due.count;
+    if (due > 1) qsort(manager->due.at, due, sizeof(Application *), compare_arrivals);
+    /* Those that are due again are written over those that have had their turn. */
+    manager->due.count = 0;
+    for (uint32_t i = 0; i < due; i++) {
+        Application *app = manager->due.at[i];
+        if (application_can_beat(manager, app)) beat(manager, app);
+        app->due_at = 0;
+        application_wake(manager, app);
+    }
+}

@@ -1,0 +1,44 @@
+/* The children of a queue in the order in which they are served.
+ *
+ * It is a treap in which each member also knows the least that anyone in its subtree could make do
+ * with. So finding the first that can use a node takes logarithmic time, however many ahead of it
+ * cannot, which a heap such as policy/tenant_tree.h's would have to pass one by one. */
+#pragma once
+
+#include "requests/comparators.h"
+
+/* What it takes for a member, or for anyone in a subtree, to have a use for a node. */
+typedef struct {
+    double *smallest; /* No container that it wants is smaller in any resource. */
+    uint64_t classes; /* A bit for each limit that holds it and others back together. */
+    bool eager;       /* It may reserve a node, or count one as missed, without fitting there. */
+} Appetite;
+
+typedef struct Seat Seat;
+struct Seat {
+    Standing standing;
+    Appetite own, below; /* `below` includes its own. */
+    Seat *parent, *left, *right;
+    uint32_t height; /* Random, and above those of its subtree. */
+    bool seated;
+};
+
+typedef struct {
+    Seat *root;
+    uint32_t width;
+} Order;
+
+/* Seats it, or moves it if it is seated. The amounts of `appetite` are copied. */
+void order_place(Order *order, Seat *seat, Standing standing, const Appetite *appetite);
+void order_remove(Order *order, Seat *seat);
+
+/* Leaves out those that can do nothing. Its members may be tightened during a walk. */
+typedef struct {
+    const double *free; /* Of the node, or NULL. It does not bind those that are eager. */
+    const double *room; /* Under the queue's limits, or NULL. */
+    uint64_t barred;    /* Classes. */
+    bool lacked_free, lacked_room; /* Set when one is left out for that reason. */
+} Sieve;
+
+Seat *order_first(const Order *order, Sieve *sieve);
+Seat *order_next(const Order *order, const Seat *seat, Sieve *sieve);

@@ -1,0 +1,319 @@
+/* The tree of queues: one for each role, with its books, its guarantee and its limit. */
+#include "requests/manager.h"
+
+#include <stdlib.h>
+
+enum { QUEUE_ARRAYS = MEMBER_ARRAYS + 5 };
+
+static AllocsimTenant *view_of(Member *member) {
+    return member == NULL ? NULL : &member->view;
+}
+
+/* The policy that ranks a member is the one that hears of it. */
+static Policy *policy_over(const Manager *manager, const Member *member) {
+    return (member->parent != NULL ? member->parent : manager->root)->policy;
+}
+
+void member_join(Manager *manager, Member *member, Queue *parent, double *amounts) {
+    double **arrays[MEMBER_ARRAYS] = {&member->used,
+                                      &member->pending,
+                                      &member->seat.own.smallest,
+                                      &member->seat.below.smallest,
+                                      &member->reserved,
+                                      &member->coming};
+    for (size_t i = 0; i < MEMBER_ARRAYS; i++) *arrays[i] = amounts + i * manager->width;
+    member->view.held = member->used;
+    member->view.waiting = member->pending;
+    member->starved_since = TIME_UNSET;
+    member->parent = parent;
+    if (parent != NULL) {
+        Member *last = parent->children.last;
+        member->view.parent = &parent->member.view;
+        *(last != NULL ? &last->view.next_sibling : &parent->member.view.first_child) =
+            &member->view;
+        LIST_APPEND(parent->children, member, among_siblings);
+    }
+}
+
+void member_announce(const Manager *manager, const Member *member) {
+    Policy *policy = policy_over(manager, member);
+    if (policy != NULL && policy->hooks->tenant_added != NULL)
+        policy->hooks->tenant_added(policy->state, ranking_view(manager, policy), &member->view);
+}
+
+void member_leave(Member *member) {
+    Queue *parent = member->parent;
+    Member *before = member->among_siblings.previous;
+    ranking_forget(member);
+    *(before != NULL ? &before->view.next_sibling : &parent->member.view.first_child) =
+        view_of(member->among_siblings.next);
+    LIST_REMOVE(parent->children, member, among_siblings);
+}
+
+static Member *above(const Member *member) {
+    return member->parent == NULL ? NULL : &member->parent->member;
+}
+
+static void count_for_user(Manager *manager, Application *app, double *book, const Size *size,
+                           double times) {
+    amounts_add(book, size->amounts, times, manager->width);
+    if (app->user->asking > 0)
+        amounts_add(app->member.parent->used_by_asking, size->amounts, times, manager->width);
+    ranking_touch(&app->member);
+    reports_stir(manager);
+}
+
+void books_use(Manager *manager, Application *app, const Size *size, double times) {
+    for (Member *member = &app->member; member != NULL; member = above(member)) {
+        Policy *policy = policy_over(manager, member);
+        if (policy != NULL && policy->hooks->tenant_changing != NULL)
+            policy->hooks->tenant_changing(policy->state, ranking_view(manager, policy),
+                                           &member->view);
+        amounts_add(member->used, size->amounts, times, manager->width);
+    }
+    count_for_user(manager, app, app->user->used, size, times);
+}
+
+void books_reserve(Manager *manager, Application *app, const Size *size, double times) {
+    for (Member *member = &app->member; member != NULL; member = above(member))
+        amounts_add(member->reserved, size->amounts, times, manager->width);
+    count_for_user(manager, app, app->user->reserved, size, times);
+}
+
+void books_await(Manager *manager, Application *app, const Size *size, double times) {
+    for (Member *member = &app->member; member != NULL; member = above(member))
+        amounts_add(member->pending, size->amounts, times, manager->width);
+    ranking_touch(&app->member);
+    reports_stir(manager);
+}
+
+void books_set_asking(Manager *manager, Application *app, bool asking) {
+    if (asking == (app->member.asking > 0)) return;
+    uint32_t change = asking ? 1 : UINT32_MAX;
+    for (Member *member = &app->member; member != NULL; member = above(member)) {
+        member->asking += change;
+        member->view.active = member->asking > 0;
+        if (member->asking == 0) member->starved_since = TIME_UNSET;
+    }
+    User *user = app->user;
+    user->asking += change;
+    if (user->asking == (asking ? 1 : 0)) {
+        Queue *leaf = app->member.parent;
+        leaf->users_asking += change;
+        amounts_add(leaf->used_by_asking, user->used, asking ? 1 : -1, manager->width);
+        amounts_add(leaf->used_by_asking, user->reserved, asking ? 1 : -1, manager->width);
+    }
+    ranking_touch(&app->member);
+    reports_stir(manager);
+}
+
+bool queues_have_room(const Manager *manager, const Application *app, const Size *size) {
+    for (const Queue *queue = app->member.parent; queue->limited; queue = queue->member.parent)
+        for (uint32_t r = 0; r < manager->width; r++)
+            if (size->amounts[r] > 0 && queue->member.used[r] + size->amounts[r] > queue->limit[r])
+                return false;
+    return true;
+}
+
+void role_quota(const Manager *manager, RoleId role, const double *cluster, double *guarantee,
+                double *limit) {
+    const Engine *engine = manager->engine;
+    double steps = manager->config.sizing.unit / engine->space->steps_per_unit;
+    double booked[MAX_RESOURCES];
+    for (uint32_t r = 0; r < manager->width; r++) booked[r] = cluster[r] / steps;
+    quota_resolve(engine->space, engine->roles, role, booked, manager->width, guarantee, limit);
+    for (uint32_t r = 0; r < manager->width; r++) {
+        limit[r] = round(limit[r] * steps);
+        guarantee[r] = MIN(round(guarantee[r] * steps), limit[r]);
+    }
+}
+
+static void read_quota(Manager *manager, Queue *queue) {
+    const Queue *parent = queue->member.parent;
+    for (uint32_t r = 0; r < manager->width; r++) {
+        queue->guarantee[r] = parent == NULL ? manager->cluster[r] : 0;
+        queue->limit[r] = INFINITY;
+    }
+    queue->limited = parent != NULL && parent->limited;
+    if (queue->role == NO_ID) return;
+    const RoleSpec *role = &manager->engine->roles[queue->role];
+    role_quota(manager, queue->role, manager->cluster, queue->guarantee, queue->limit);
+    queue->member.view.weight = role->weight;
+    queue->guaranteed = role->guarantee.count > 0;
+    queue->limited |= role->limit.count > 0;
+}
+
+/* A capacity is one percentage, so what a guarantee leaves out follows its largest part. */
+static void complete_guarantee(const Manager *manager, Queue *queue) {
+    const double *whole = queue->member.parent->guarantee;
+    double part =
+        calculator_measure(&manager->config.sizing, CALCULATOR_DOMINANT, whole, queue->guarantee);
+    for (uint32_t r = 0; r < manager->width; r++)
+        if (queue->guarantee[r] == 0) queue->guarantee[r] = floor(MIN(part, 1) * whole[r]);
+}
+
+/* Children with no guarantee share by weight what the others leave. */
+static void divide_capacity(const Manager *manager, const Queue *parent) {
+    double left[MAX_RESOURCES];
+    double weights = 0;
+    amounts_copy(left, parent->guarantee, manager->width);
+    for (Member *child = parent->children.first; child; child = child->among_siblings.next) {
+        Queue *queue = (Queue *)child;
+        if (queue->guaranteed) complete_guarantee(manager, queue);
+        amounts_add(left, queue->guarantee, -1, manager->width);
+        weights += queue->guaranteed ? 0 : child->view.weight;
+    }
+    for (Member *child = parent->children.first; child; child = child->among_siblings.next) {
+        Queue *queue = (Queue *)child;
+        for (uint32_t r = 0; !queue->guaranteed && r < manager->width; r++)
+            queue->guarantee[r] = floor(MAX(left[r], 0) * child->view.weight / weights);
+        amounts_lower(queue->guarantee, queue->limit, manager->width);
+    }
+}
+
+void queues_reshape(Manager *manager) {
+    const Engine *engine = manager->engine;
+    Exact per_step = EXACT_ONE / (int64_t)manager->config.sizing.unit;
+    for (uint32_t r = 0; r < manager->width; r++) {
+        Exact steps = engine->exact_capacity[r] / per_step;
+        manager->cluster[r] = (double)steps;
+    }
+    for (uint32_t i = 0; i < manager->queues.count; i++) read_quota(manager, manager->queues.at[i]);
+    for (uint32_t i = 0; i < manager->queues.count; i++) {
+        Queue *queue = manager->queues.at[i];
+        if (queue->is_leaf)
+            admission_reconsider(manager, queue);
+        else if (manager->config.scheduler == SCHEDULER_CAPACITY)
+            divide_capacity(manager, queue);
+        else
+            shares_reshape(manager, queue);
+    }
+    manager->reshaped = false;
+    manager->share_epoch++;
+    ranking_touch_all(manager);
+    reports_announce(manager, NULL);
+}
+
+static Queue *add_queue(Manager *manager, Queue *parent, RoleId role, const char *name) {
+    uint32_t width = manager->width;
+    Queue *queue = ARENA_NEW(&manager->arena, Queue, 1);
+    double *amounts = ARENA_NEW(&manager->arena, double, (size_t)QUEUE_ARRAYS *width + 1);
+    double *own = amounts + (size_t)MEMBER_ARRAYS * width;
+    *queue = (Queue){
+        .member = {.view = {.id = manager->queues.count, .name = name, .weight = 1},
+                   .order = manager->queues.count,
+                   .is_queue = true},
+        .role = role,
+        .is_leaf = true,
+        .order = {.width = width},
+    };
+    double **arrays[] = {&queue->guarantee, &queue->limit, &queue->ceiling, &queue->share,
+                         &queue->used_by_asking};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) *arrays[i] = own + i * width;
+    member_join(manager, &queue->member, parent, amounts);
+    if (parent != NULL) parent->is_leaf = false;
+    VECTOR_PUSH(manager->queues, queue);
+    return queue;
+}
+
+/* In YARN only leaves hold applications, so a parent role's own get a child to themselves. */
+static void add_role_queues(Manager *manager) {
+    const Scenario *scenario = manager->engine->scenario;
+    const RoleTree *roles = &scenario->space->roles;
+    Queue **leaves = manager->leaf_of_role;
+    for (RoleId role = 0; role < scenario->roles.count; role++) {
+        RoleId parent = role_parent(roles, role);
+        leaves[role] = manager->config.scheduler == SCHEDULER_FIFO
+                           ? manager->root
+                           : add_queue(manager, parent == NO_ID ? manager->root : leaves[parent],
+                                       role, role_name(roles, role));
+    }
+    for (AccountId account = 0; account < scenario->accounts.count; account++) {
+        RoleId role = scenario->accounts.at[account].role;
+        if (!leaves[role]->is_leaf)
+            leaves[role] = add_queue(manager, leaves[role], NO_ID, role_name(roles, role));
+        User *user = &manager->users[account];
+        user->used = ARENA_NEW(&manager->arena, double, 2 * (size_t)manager->width + 1);
+        user->reserved = user->used + manager->width;
+        uint32_t bit = FIRST_USER_CLASS + leaves[role]->users++;
+        user->class_bit = bit < 64 ? UINT64_C(1) << bit : 0;
+    }
+}
+
+static int compare_names(const void *left, const void *right) {
+    const Member *a = *(const Member *const *)left;
+    const Member *b = *(const Member *const *)right;
+    int order = strcmp(a->view.name, b->view.name);
+    return order != 0 ? order : (a->view.id > b->view.id) - (a->view.id < b->view.id);
+}
+
+static void break_ties_by_name(Manager *manager) {
+    uint32_t count = manager->queues.count;
+    g_autofree Queue **sorted = g_memdup2(manager->queues.at, count * sizeof(Queue *));
+    qsort(sorted, count, sizeof(Queue *), compare_names);
+    for (uint32_t i = 0; i < count; i++) sorted[i]->member.order = i;
+}
+
+static bool quota_changes(const Scenario *scenario, RoleId role) {
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->kind == EVENT_SET_QUOTA &&
+            role_within(&scenario->space->roles, role, event->role))
+            return true;
+    }
+    return false;
+}
+
+static void find_ceiling(const Manager *manager, Queue *queue) {
+    const Queue *parent = queue->member.parent;
+    const double *cluster = prospects_cluster(manager->prospects);
+    double guarantee[MAX_RESOURCES];
+    for (uint32_t r = 0; r < manager->width; r++) queue->ceiling[r] = INFINITY;
+    if (queue->role != NO_ID && !quota_changes(manager->engine->scenario, queue->role))
+        role_quota(manager, queue->role, cluster, guarantee, queue->ceiling);
+    if (parent != NULL) amounts_lower(queue->ceiling, parent->ceiling, manager->width);
+}
+
+const Settings *queue_settings(const Manager *manager, const Queue *queue) {
+    const Scenario *scenario = manager->engine->scenario;
+    if (queue->member.parent == NULL) return scenario->model_settings;
+    RoleId role = queue->role != NO_ID ? queue->role : queue->member.parent->role;
+    return scenario->roles.at[role].settings;
+}
+
+static bool configure(Manager *manager, Queue *queue, Policy *policy, GError **error) {
+    const Settings *settings = queue_settings(manager, queue);
+    if (!queue_config_read(&queue->config, &manager->config, settings, queue->is_leaf, error))
+        return false;
+    if (queue == manager->root)
+        queue->config.max_applications = queue->config.max_running = INFINITY;
+    find_ceiling(manager, queue);
+    if (!ranking_choose(manager, queue, policy, error)) return false;
+    member_announce(manager, &queue->member);
+    return true;
+}
+
+bool queues_build(Manager *manager, Policy *policy, GError **error) {
+    const Scenario *scenario = manager->engine->scenario;
+    manager->leaf_of_role = ARENA_NEW(&manager->arena, Queue *, scenario->roles.count + 1);
+    manager->users = ARENA_NEW(&manager->arena, User, scenario->accounts.count + 1);
+    manager->root = add_queue(manager, NULL, NO_ID, "");
+    add_role_queues(manager);
+    if (manager->config.scheduler == SCHEDULER_FAIR) break_ties_by_name(manager);
+    for (uint32_t i = 0; i < manager->queues.count; i++)
+        if (!configure(manager, manager->queues.at[i], policy, error)) return false;
+    manager->reshaped = true;
+    return true;
+}
+
+void queues_free(Manager *manager) {
+    for (uint32_t i = 0; i < manager->queues.count; i++) {
+        g_free(manager->queues.at[i]->stale.at);
+        g_free(manager->queues.at[i]->kinds.at);
+    }
+    for (uint32_t i = 0; i < manager->own_policies.count; i++)
+        policy_free(manager->own_policies.at[i]);
+    g_free(manager->queues.at);
+    g_free(manager->own_policies.at);
+    g_free(manager->admissions.at);
+}

@@ -1,0 +1,251 @@
+/* The model as the engine sees it: its hooks, and the order of things within an instant. */
+#include "requests/requests.h"
+
+#include "policy/registry.h"
+#include "requests/manager.h"
+
+static Manager *manager_of(Scheduler *scheduler) {
+    return (Manager *)scheduler;
+}
+
+static void destroy(Scheduler *scheduler) {
+    Manager *manager = manager_of(scheduler);
+    for (uint32_t slot = 0; slot < manager->apps.block_count * SLOTS_PER_BLOCK; slot++)
+        g_free(((Application *)slots_at(&manager->apps, slot))->lanes.at);
+    for (uint32_t slot = 0; slot < manager->keys.taken; slot++)
+        g_free(((Key *)slots_at(&manager->keys, slot))->places.at);
+    for (uint32_t slot = 0; slot < manager->requests.taken; slot++)
+        request_clear(slots_at(&manager->requests, slot));
+    Slots *pools[] = {&manager->apps,      &manager->wants,    &manager->task_containers,
+                      &manager->keys,      &manager->requests, &manager->lanes,
+                      &manager->containers};
+    for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) slots_clear(pools[i]);
+    queues_free(manager);
+    row_store_clear(&manager->rows);
+    sizes_clear(&manager->sizes);
+    prospects_free(manager->prospects);
+    g_hash_table_destroy(manager->key_index);
+    g_hash_table_destroy(manager->lane_index);
+    names_free(manager->requirements);
+    time_heap_clear(&manager->timers);
+    g_free(manager->due.at);
+    g_free(manager->seats.at);
+    g_free(manager->reports.must_report.at);
+    g_free(manager->preemption.claims.at);
+    arena_clear(&manager->arena);
+    g_free(manager);
+}
+
+static void agent_changed(Scheduler *scheduler, AgentId agent, AgentChange change) {
+    Manager *manager = manager_of(scheduler);
+    if (change != AGENT_WINDOW) node_changed(manager, &manager->nodes[agent]);
+}
+
+static void agent_resizing(Scheduler *scheduler, AgentId agent, const Event *update) {
+    Manager *manager = manager_of(scheduler);
+    node_update(manager, &manager->nodes[agent],
+                update->sets_resources ? update->resources
+                                       : manager->engine->agents[agent].resources);
+}
+
+static void framework_changed(Scheduler *scheduler, FrameworkId framework, FrameworkChange change) {
+    Manager *manager = manager_of(scheduler);
+    if (change != FRAMEWORK_SWITCHED) return;
+    for (const Job *job = manager->engine->first_alive; job != NULL; job = job->next_alive) {
+        if (job->framework != framework) continue;
+        Application *app = application_of(manager, job);
+        demand_suspend(manager, app, !manager->engine->frameworks[framework].active);
+        application_wake(manager, app);
+    }
+}
+
+static void on_event(Scheduler *scheduler, const Event *event) {
+    if (event->kind == EVENT_SET_WEIGHT || event->kind == EVENT_SET_QUOTA)
+        manager_of(scheduler)->reshaped = true;
+}
+
+static const char *refuses(Scheduler *scheduler, const JobSpec *job) {
+    Manager *manager = manager_of(scheduler);
+    if (manager->reshaped) queues_reshape(manager);
+    const char *refusal = prospects_refusal(manager, job);
+    return refusal != NULL ? refusal : admission_refusal(manager, job);
+}
+
+static void job_arrived(Scheduler *scheduler, Job *job) {
+    application_start(manager_of(scheduler), job);
+}
+
+static void tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t tasks) {
+    Manager *manager = manager_of(scheduler);
+    application_want(manager, stage, tasks);
+    /* A gang may gather a container a heartbeat, and start no task meanwhile: that is no stall. */
+    Time gathering = stage->spec->gang ? time_scale(manager->config.node_heartbeat, tasks) : 0;
+    if (gathering > manager->engine->scenario->stall_after / 2)
+        scheduler->longest_timer = MAX(scheduler->longest_timer, gathering);
+}
+
+static void task_ended(Scheduler *scheduler, Task *task) {
+    Manager *manager = manager_of(scheduler);
+    container_free(manager, *(Container **)slots_at(&manager->task_containers, task->slot));
+}
+
+static void job_ended(Scheduler *scheduler, Job *job) {
+    Manager *manager = manager_of(scheduler);
+    application_end(manager, application_of(manager, job));
+}
+
+static void run_timers(Manager *manager) {
+    while (time_heap_next(&manager->timers) <= manager->engine->now) {
+        Due timer = time_heap_pop(&manager->timers);
+        if (timer.kind == TIMER_ESCALATION) {
+            request_escalate(manager, &timer);
+            continue;
+        }
+        /* One of its keys may reserve another node now. If that is no longer so, no harm is done.
+         */
+        Application *app = slots_at(&manager->apps, timer.subject);
+        if (app->job == NULL) continue;
+        ranking_touch(&app->member);
+        reports_announce(manager, app);
+    }
+}
+
+static Time next_wakeup(const Manager *manager) {
+    Time next = time_heap_next(&manager->timers);
+    if (manager->engine->paused) return next;
+    if (manager->due.count > 0 || manager->plain) next = MIN(next, manager->app_beat.next);
+    if (manager->node_beat.next < next && reports_are_wanted(manager))
+        next = manager->node_beat.next;
+    return manager->config.preemption ? MIN(next, preemption_next(manager)) : next;
+}
+
+static Time schedule(Scheduler *scheduler) {
+    Manager *manager = manager_of(scheduler);
+    Time now = manager->engine->now;
+    bool running = !manager->engine->paused;
+    if (manager->reshaped) queues_reshape(manager);
+    run_timers(manager);
+    admission_run(manager);
+    if (beat_is_due(&manager->app_beat, now) && running) applications_beat(manager);
+    if (manager->config.preemption && beat_is_due(&manager->preemption.beat, now) && running)
+        preemption_run(manager);
+    admission_run(manager); /* A preempted job may have used up its attempts. */
+    reports_run(manager, beat_is_due(&manager->node_beat, now));
+    return next_wakeup(manager);
+}
+
+static WaitCause why_waiting(Scheduler *scheduler, const Stage *stage) {
+    return manager_why_waiting(manager_of(scheduler), stage);
+}
+
+static bool verify(Scheduler *scheduler, GError **error) {
+    return manager_verify(manager_of(scheduler), error);
+}
+
+static void finish(Scheduler *scheduler) {
+    Manager *manager = manager_of(scheduler);
+    for (const Job *job = manager->engine->first_alive; job != NULL; job = job->next_alive)
+        application_count_stale(manager, application_of(manager, job));
+}
+
+static const SchedulerHooks hooks = {
+    .destroy = destroy,
+    .agent_changed = agent_changed,
+    .agent_resizing = agent_resizing,
+    .framework_changed = framework_changed,
+    .event = on_event,
+    .refuses = refuses,
+    .job_arrived = job_arrived,
+    .tasks_ready = tasks_ready,
+    .task_ended = task_ended,
+    .job_ended = job_ended,
+    .schedule = schedule,
+    .why_waiting = why_waiting,
+    .verify = verify,
+    .finish = finish,
+};
+
+static Manager *manager_new(Engine *engine) {
+    Manager *manager = g_new(Manager, 1);
+    *manager = (Manager){
+        .scheduler = {.hooks = &hooks, .rounds_grants = true},
+        .engine = engine,
+        .width = engine->width,
+        .plain = engine->options.no_shortcuts,
+        .prospects = prospects_new(engine),
+        .apps = {.record_size =
+                     sizeof(Application) + sizeof(double) * MEMBER_ARRAYS * engine->width},
+        .wants = SLOTS_OF(Want),
+        .task_containers = SLOTS_OF(Container *),
+        .keys = SLOTS_OF(Key),
+        .containers = SLOTS_OF(Container),
+        .requests = SLOTS_OF(OpenRequest),
+        .lanes = SLOTS_OF(Lane),
+        .key_index = address_index_new(),
+        .lane_index = address_index_new(),
+        .requirements = names_new(),
+        .reports = {.sweep = 1},
+        .preemption = {.next_timeout = TIME_FOREVER},
+    };
+    row_store_init(&manager->rows);
+    sizes_init(&manager->sizes, &manager->config.sizing);
+    return manager;
+}
+
+static void add_counters(Manager *manager) {
+    static const char *const names[COUNT_KINDS] = {
+        "requests_added",     "containers_granted", "containers_unmatched",
+        "containers_surplus", "requests_stale",     "node_local",
+        "rack_local",         "off_switch",         "open_requests"};
+    for (Count kind = 0; kind < COUNT_KINDS; kind++)
+        manager->counters[kind] = engine_add_counter(
+            manager->engine, names[kind], kind == COUNT_OPEN ? COUNTER_GAUGE : COUNTER_PER_TENANT);
+}
+
+static void apply_config(Manager *manager) {
+    const Config *config = &manager->config;
+    const Sizing *sizing = &config->sizing;
+    Sizes *sizes = &manager->sizes;
+    if (sizing->calculator == CALCULATOR_MEMORY && sizing->cpus != NO_RESOURCE)
+        manager->scheduler.uncounted = RESOURCE_BIT(sizing->cpus);
+    manager->least = size_normalized(sizes, sizes_get(sizes, (double[MAX_RESOURCES]){0}));
+    if (config->has_master)
+        manager->master = size_normalized(sizes, sizes_get(sizes, config->master));
+    manager->app_beat.period = config->app_heartbeat;
+    manager->node_beat.period = config->node_heartbeat;
+    manager->preemption.beat.period =
+        config->scheduler == SCHEDULER_FAIR ? TIME_SECOND / 2 : 3 * TIME_SECOND;
+}
+
+static bool set_up(Manager *manager, Policy *policy, GError **error) {
+    const Engine *engine = manager->engine;
+    const Scenario *scenario = engine->scenario;
+    if (!config_read(&manager->config, engine, prospects_largest(manager->prospects), error))
+        return false;
+    if (manager->config.scheduler != SCHEDULER_FAIR && policy->hooks != policy_find_builtin("drf"))
+        warn_at(engine->options.warnings, scenario->policy_place,
+                "the %s scheduler has its own order, so `scheduler.policy: %s` has no effect",
+                settings_text(scenario->model_settings, "scheduler"), scenario->policy);
+    apply_config(manager);
+    nodes_build(manager);
+    add_counters(manager);
+    return queues_build(manager, policy, error);
+}
+
+static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
+    Manager *manager = manager_new(engine);
+    if (set_up(manager, policy, error)) return &manager->scheduler;
+    destroy(&manager->scheduler);
+    return NULL;
+}
+
+const Model requests_model = {
+    .name = "requests",
+    .help = "applications ask for containers and are granted rounded-up ones, as in Hadoop YARN",
+    .settings = requests_settings,
+    .ignores = FEATURE_BIT(FEATURE_RESERVATIONS) | FEATURE_BIT(FEATURE_VOLUMES) |
+               FEATURE_BIT(FEATURE_FRAMEWORK_OPERATIONS) | FEATURE_BIT(FEATURE_REVOCABLE) |
+               FEATURE_BIT(FEATURE_TASK_ITEMS) | FEATURE_BIT(FEATURE_PLACEMENT),
+    .can_use = ranking_can_use,
+    .create = create,
+};
