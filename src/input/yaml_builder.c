@@ -191,14 +191,16 @@ static Node *build_map(YamlBuilder *builder, const char *const *path, GError **e
     for (;;) {
         if (!yaml_events_next(&builder->events, error)) return NULL;
         if (builder->events.event.type == YAML_MAPPING_END_EVENT) break;
-        Member member = {.place = here(builder)};
-        member.key = build_key(builder, error);
-        if (member.key == NULL || !yaml_events_next(&builder->events, error)) return NULL;
-        bool on_path = path != NULL && *path != NULL && strcmp(*path, member.key) == 0;
-        member.value = build(builder, on_path ? path + 1 : NULL, error);
-        if (member.value == NULL) return NULL;
-        merges = merges || member.key == merge_key;
-        VECTOR_PUSH(builder->open_members, member);
+        Place place = here(builder);
+        const char *key = build_key(builder, error);
+        if (key == NULL) return NULL;
+        VECTOR_PUSH(builder->open_members, (Member){key, place, NULL});
+        if (!yaml_events_next(&builder->events, error)) return NULL;
+        bool on_path = path != NULL && *path != NULL && strcmp(*path, key) == 0;
+        Node *value = build(builder, on_path ? path + 1 : NULL, error);
+        if (value == NULL) return NULL;
+        builder->open_members.at[builder->open_members.count - 1].value = value;
+        merges = merges || key == merge_key;
     }
     close_node(builder, map, first);
     bool sound = merges || map->count > FEW_KEYS ? merge_and_check_keys(builder, map, error)

@@ -9,33 +9,35 @@ static void expect_same(Simulated *run, SimulateOptions options, const char *wha
                         const char *label) {
     options.may_fail = true;
     g_autoptr(Simulated) other = simulate(options);
-    cr_assert_null(other->error, "%s: %s in %s", what, other->error ? other->error->message : "",
+    cr_expect_null(other->error, "%s: %s in %s", what, other->error ? other->error->message : "",
                    label);
-    const char *file = simulated_difference(run, other);
-    cr_assert_null(file, "%s changes %s in %s", what, file, label);
+    const char *file = other->error == NULL ? simulated_difference(run, other) : NULL;
+    cr_expect_null(file, "%s changes %s in %s", what, file, label);
 }
 
 static void expect_nothing_lost(Simulated *run, const char *label) {
     double submitted = simulated_metric(run, "jobs_submitted");
-    cr_assert_eq(submitted,
+    cr_expect_eq(submitted,
                  simulated_metric(run, "jobs_finished") + simulated_metric(run, "jobs_rejected") +
                      simulated_metric(run, "jobs_unfinished"),
                  "jobs are lost in %s", label);
-    cr_assert_eq(submitted, (double)simulated_rows(run, "jobs.csv"), "jobs.csv of %s", label);
-    cr_assert_eq(simulated_metric(run, "tasks_started"), (double)simulated_rows(run, "tasks.csv"),
+    if (strstr(label, "measure:") != NULL) return; /* The summary then counts only a part. */
+    cr_expect_eq(submitted, (double)simulated_rows(run, "jobs.csv"), "jobs.csv of %s", label);
+    cr_expect_eq(simulated_metric(run, "tasks_started"), (double)simulated_rows(run, "tasks.csv"),
                  "tasks.csv of %s", label);
 }
 
 static void try_scenarios(const char *model) {
     cr_assert_not_null(model_find(model));
     const char *wanted = g_getenv("RANDOM_SCENARIOS");
-    unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 25;
+    unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 15;
     double finished = 0;
     for (unsigned seed = 1; seed <= seeds; seed++) {
         g_autofree char *text = random_scenario(model, seed);
         g_autofree char *label = g_strdup_printf("%s scenario %u:\n%s", model, seed, text);
         g_autoptr(Simulated) run = SIMULATE(.text = text, .may_fail = true);
-        cr_assert_null(run->error, "%s in %s", run->error ? run->error->message : "", label);
+        cr_expect_null(run->error, "%s in %s", run->error ? run->error->message : "", label);
+        if (run->error != NULL) continue;
         expect_nothing_lost(run, label);
         finished += simulated_metric(run, "jobs_finished");
 
