@@ -214,7 +214,6 @@ const TraceFormat csv_format = {
     .name = "csv",
     .summary = "A table with a job per row; as a cluster, an agent per row",
     .options = "columns defaults fields dates decimal",
-    .name_pattern = "\\.[ct]sv$",
     .read_jobs = read_jobs,
     .read_agents = read_agents,
 };

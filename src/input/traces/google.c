@@ -276,15 +276,20 @@ static bool read_agents(Import *import, GError **error) {
     return sheet_close(&sheet, error);
 }
 
+/* The rows of the two files, as regular expressions. */
 #define NEXT "\"?[,;\\t] ?\"?"
+#define ANY NEXT "[^,;\\t\\n]*"
+#define TASK_ROW "^\"?\\d+" NEXT "\\d*(" NEXT "\\d+){2}" NEXT "\\d*" NEXT "[0-8](" ANY "){7}"
+#define MACHINE_ROW "^\"?0" NEXT "\\d+" NEXT "0" ANY "(" NEXT "[01]([.,]\\d+)?){2}\"?[,;]?$"
 
 const TraceFormat google_format = {
     .name = "google-2011",
     .summary = "Google's task_events of 2011; as a cluster, its machine_events",
     .options = "scale include columns fields decimal",
-    .content_pattern = "\\A\\s*\"?\\d+" NEXT "(\\d*" NEXT "\\d+" NEXT "\\d+" NEXT "\\d*" NEXT
-                       "[0-8](" NEXT "[^,;\\t\\n]*){7}"
-                       "|\\d+" NEXT "[0-2](" NEXT "[^,;\\t\\n]*){3})|^time.*event.type",
+    /* A table of numbers could look like a row, but it has a header. */
+    .content_pattern = "\\A\\s*(" TASK_ROW "|" MACHINE_ROW ")|^time[^:\\n]*event.type",
+    .name_pattern = "^(task|machine)_events",
+    .cluster_pattern = MACHINE_ROW "|platform.id",
     .read_jobs = read_jobs,
     .read_agents = read_agents,
 };

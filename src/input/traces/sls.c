@@ -317,12 +317,14 @@ static bool read_agents(Import *import, GError **error) {
     return json_read_objects(import, &sls.visitor, error);
 }
 
+#define NODES "\"nodes\"\\s*:\\s*\\[\\s*\\{[^}]*\"node\"\\s*:"
+
 const TraceFormat sls_format = {
     .name = "sls",
     .summary = "Jobs for Hadoop's Scheduler Load Simulator; as a cluster, its nodes file",
     .options = "defaults",
-    .content_pattern = "\"(job\\.(start\\.ms|tasks)|num\\.nodes)\"\\s*:|\"nodes\"\\s*:\\s*\\[\\s*"
-                       "\\{[^}]*\"node\"\\s*:",
+    .content_pattern = "\"(job\\.(start\\.ms|tasks)|num\\.nodes)\"\\s*:|" NODES,
+    .cluster_pattern = NODES,
     .implies_cluster = true,
     .read_jobs = read_jobs,
     .read_agents = read_agents,

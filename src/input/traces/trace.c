@@ -26,6 +26,25 @@ static bool matches(const char *pattern, const char *text) {
                                 0);
 }
 
+/* Empty for a pipe, which looking into would use up. */
+static char *read_start(const TraceOptions *options, GError **error) {
+    if (g_file_test(options->path, G_FILE_TEST_EXISTS) &&
+        !g_file_test(options->path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        return g_strdup("");
+    g_autoptr(TextFile) file = text_file_open(options->path, error);
+    if (file == NULL) {
+        error_locate(error, options->place);
+        return NULL;
+    }
+    const char *text = text_file_peek(file, error);
+    return text != NULL ? g_strndup(text, GUESSED_FROM_BYTES) : NULL;
+}
+
+bool trace_starts_like(const TraceOptions *options, const char *pattern) {
+    g_autofree char *start = pattern != NULL ? read_start(options, NULL) : NULL;
+    return start != NULL && matches(pattern, start);
+}
+
 /* A foreign format shows in its content, whatever the file is called: many end in .csv or .json. */
 static const TraceFormat *guess_from(const TraceOptions *options, const char *name,
                                      const char *start) {
@@ -37,7 +56,8 @@ static const TraceFormat *guess_from(const TraceOptions *options, const char *na
     if (is_described) return &csv_format;
     for (const TraceFormat *const *format = trace_formats; *format != NULL; format++)
         if (matches((*format)->name_pattern, name)) return *format;
-    return matches(yaml_format.content_pattern, start) ? &yaml_format : &csv_format;
+    if (matches("\\.[ct]sv$", name)) return &csv_format;
+    return *start == '\0' || matches(yaml_format.content_pattern, start) ? &yaml_format : &csv_format;
 }
 
 static const TraceFormat *guess(const TraceOptions *options, GError **error) {
@@ -47,19 +67,8 @@ static const TraceFormat *guess(const TraceOptions *options, GError **error) {
     if (g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml")) return &yaml_format;
     if (g_str_has_suffix(name, ".swf")) return &swf_format;
 
-    /* Looking into a pipe would use it up. */
-    if (g_file_test(options->path, G_FILE_TEST_EXISTS) &&
-        !g_file_test(options->path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
-        return &yaml_format;
-    g_autoptr(TextFile) file = text_file_open(options->path, error);
-    if (file == NULL) {
-        error_locate(error, options->place);
-        return NULL;
-    }
-    const char *text = text_file_peek(file, error);
-    if (text == NULL) return NULL;
-    g_autofree char *start = g_strndup(text, GUESSED_FROM_BYTES);
-    return guess_from(options, name, start);
+    g_autofree char *start = read_start(options, error);
+    return start != NULL ? guess_from(options, name, start) : NULL;
 }
 
 static const TraceFormat *find(TraceWord name, GError **error) {

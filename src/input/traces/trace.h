@@ -52,6 +52,7 @@ typedef struct {
     const char *options;
     /* Regular expressions, in any case, that its files' names and first lines match. Or NULL. */
     const char *name_pattern, *content_pattern;
+    const char *cluster_pattern; /* The same for the first lines of a list of nodes. */
     bool implies_cluster;
     /* Both are NULL for `yaml`, which the loader reads itself. `read_agents` is NULL for any
      * format that holds no cluster. */
@@ -64,6 +65,9 @@ extern const TraceFormat *const trace_formats[]; /* NULL-terminated. */
 /* The format that `options` names, or else the one that the file's name and content suggest. It is
  * an error to give an option that the format does not take. */
 const TraceFormat *trace_format_of(const TraceOptions *options, GError **error);
+
+/* Whether the file's first lines match a pattern, which may be NULL. False for a pipe, and for a file that cannot be read. */
+bool trace_starts_like(const TraceOptions *options, const char *pattern);
 
 static inline bool trace_format_is_yaml(const TraceFormat *format) {
     return format->read_jobs == NULL;

@@ -1,0 +1,137 @@
+/* fair-scheduler.xml: nested <queue> elements, and defaults for them beside the outermost. */
+#include "input/traces/queue_file.h"
+
+#include <string.h>
+
+#define LEAST_WEIGHT 1e-6
+
+typedef struct {
+    QueueFile *file;
+    /* The file's defaults; each may be NULL. */
+    const XmlElement *policy, *master_share, *max_applications, *maximum;
+} Allocations;
+
+/* Where a queue stands. */
+typedef struct {
+    const char *role;
+    QueueShare ceiling; /* For each resource, the nearest limit above it, in YARN's terms. */
+} Parent;
+
+static bool is_queue(const XmlElement *element) {
+    return strcmp(element->tag, "queue") == 0 || strcmp(element->tag, "pool") == 0;
+}
+
+static const XmlElement *child_or(const XmlElement *queue, const char *tag, const XmlElement *fallback) {
+    const XmlElement *child = xml_child(queue, tag);
+    return child != NULL ? child : fallback;
+}
+
+static const XmlElement *find_policy(const XmlElement *queue, const XmlElement *fallback) {
+    return child_or(queue, "schedulingPolicy", child_or(queue, "schedulingMode", fallback));
+}
+
+/* `policy` is NULL for YARN's default. */
+static const char *policy_name(QueueFile *file, const XmlElement *policy) {
+    if (policy == NULL || g_ascii_strcasecmp(policy->text, "fair") == 0) return "max-min";
+    if (g_ascii_strcasecmp(policy->text, "drf") == 0) return "drf";
+    if (g_ascii_strcasecmp(policy->text, "fifo") == 0) return "fifo";
+    queue_drop(file, policy->tag, "only fair, drf and fifo are known, and fair stands in", policy->place);
+    return "max-min";
+}
+
+static void put_weight(QueueFile *file, const XmlElement *queue) {
+    const XmlElement *value = xml_child(queue, "weight");
+    if (value == NULL) return;
+    double weight = queue_number(file, "weight", value, 0, 1e9);
+    if (weight < LEAST_WEIGHT) queue_drop(file, "weight 0", "0.000001 stands in", value->place);
+    queue_put_number(file, "weight", MAX(weight, LEAST_WEIGHT));
+}
+
+/* YARN's percentage is of the cluster, and a role's of the nearest limit above it. */
+static void put_limit(QueueFile *file, const XmlElement *value, QueueShare *ceiling) {
+    if (value == NULL) return;
+    QueueShare limit = queue_share(file, value->tag, value);
+    for (unsigned r = 0; r < QUEUE_RESOURCES; r++) {
+        if (!limit.of[r].is_set) continue;
+        if (!limit.of[r].is_percent || !ceiling->of[r].is_set) {
+            ceiling->of[r] = limit.of[r];
+        } else if (!ceiling->of[r].is_percent) {
+            queue_drop(file, value->tag, "a percentage of the cluster below a limit in amounts", value->place);
+            limit.of[r].is_set = limit.of[r].is_percent = false;
+        } else if (limit.of[r].value < ceiling->of[r].value) {
+            double of_cluster = limit.of[r].value;
+            limit.of[r].value = 100 * of_cluster / ceiling->of[r].value;
+            ceiling->of[r].value = of_cluster;
+        } else {
+            limit.of[r].value = 100;
+        }
+    }
+    queue_put_share(file, "limit", limit);
+}
+
+static void put_guarantee(QueueFile *file, const XmlElement *value) {
+    if (value == NULL) return;
+    QueueShare guarantee = queue_share(file, value->tag, value);
+    if (guarantee.of[QUEUE_CPUS].is_percent || guarantee.of[QUEUE_MEM].is_percent)
+        queue_drop(file, value->tag, "YARN takes no percentage here", value->place);
+    else queue_put_share(file, "guarantee", guarantee);
+}
+
+static void put_limits_on_applications(Allocations *all, const XmlElement *queue, bool is_leaf) {
+    QueueFile *file = all->file;
+    const XmlElement *share = child_or(queue, "maxAMShare", all->master_share);
+    if (share != NULL && is_leaf) {
+        double fraction = queue_number(file, share->tag, share, -1, 1);
+        queue_put_number(file, "master_share", fraction < 0 ? 1 : fraction); /* -1 is no limit. */
+    }
+    const XmlElement *most = child_or(queue, "maxRunningApps", all->max_applications);
+    if (most != NULL)
+        queue_put_number(file, "max_applications", (int32_t)queue_number(file, most->tag, most, 0, INT32_MAX));
+}
+
+static void read_queue(Allocations *all, const XmlElement *queue, Parent parent);
+
+/* Reads the queues in an element, and names whatever else in it is not `known`. */
+static void read_children(Allocations *all, const XmlElement *element, const char *const *known, Parent parent) {
+    for (const XmlElement *child = element->first_child; child != NULL && all->file->error == NULL; child = child->next) {
+        if (is_queue(child)) read_queue(all, child, parent);
+        else if (!g_strv_contains(known, child->tag)) queue_drop(all->file, child->tag, NULL, child->place);
+    }
+}
+
+static void read_queue(Allocations *all, const XmlElement *queue, Parent parent) {
+    static const char *const of_root[] = {"weight", "schedulingPolicy", "schedulingMode", NULL};
+    static const char *const of_queue[] = {"weight", "schedulingPolicy", "schedulingMode", "minResources",
+                                           "maxResources", "maxAMShare", "maxRunningApps", NULL};
+    QueueFile *file = all->file;
+    g_autofree char *name = g_strstrip(g_strdup(queue->name != NULL ? queue->name : ""));
+    if (*parent.role == '\0' && strcmp(name, "root") == 0) {
+        file->policy = policy_name(file, find_policy(queue, all->policy));
+        read_children(all, queue, of_root, parent);
+        return;
+    }
+    bool is_leaf = xml_child(queue, "queue") == NULL && xml_child(queue, "pool") == NULL &&
+                   g_strcmp0(queue->type, "parent") != 0;
+    parent.role = queue_begin(file, parent.role, name, queue->place);
+    put_weight(file, queue);
+    put_guarantee(file, xml_child(queue, "minResources"));
+    put_limit(file, child_or(queue, "maxResources", all->maximum), &parent.ceiling);
+    const XmlElement *policy = find_policy(queue, all->policy);
+    if (policy != NULL) queue_put_text(file, "policy", policy_name(file, policy));
+    put_limits_on_applications(all, queue, is_leaf);
+    queue_end(file);
+    read_children(all, queue, of_queue, parent);
+}
+
+void fair_file_read(QueueFile *file, const XmlElement *root) {
+    static const char *const defaults[] = {"defaultQueueSchedulingPolicy", "queueMaxAMShareDefault",
+        "queueMaxAppsDefault", "queueMaxResourcesDefault", "defaultQueueSchedulingMode", NULL};
+    Allocations all = {.file = file,
+                       .policy = child_or(root, defaults[0], xml_child(root, defaults[4])),
+                       .master_share = xml_child(root, defaults[1]),
+                       .max_applications = xml_child(root, defaults[2]),
+                       .maximum = xml_child(root, defaults[3])};
+    file->policy = policy_name(file, all.policy);
+    g_string_assign(file->section, "scheduler: fair");
+    read_children(&all, root, defaults, (Parent){.role = ""});
+}
