@@ -16,19 +16,24 @@ static bool add_mapping(Pairs *pairs, Arena *arena, const char *text, Place plac
     if (tree == NULL) return false;
     NODE_FOREACH (member, tree->root) {
         if (member->key == NULL || member->value->kind != NODE_SCALAR)
-            return fail_at(error, place, "'%s' is not a mapping of single values; write {KEY: VALUE, ...}", text);
-        VECTOR_PUSH(*pairs, (TracePair){arena_text(arena, member->key), arena_text(arena, member->value->text), place});
+            return fail_at(error, place,
+                           "'%s' is not a mapping of single values; write {KEY: VALUE, ...}", text);
+        VECTOR_PUSH(*pairs, (TracePair){arena_text(arena, member->key),
+                                        arena_text(arena, member->value->text), place});
     }
     return true;
 }
 
-static bool add_assignments(Pairs *pairs, Arena *arena, const char *text, Place place, GError **error) {
+static bool add_assignments(Pairs *pairs, Arena *arena, const char *text, Place place,
+                            GError **error) {
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
     for (char **item = items; *item != NULL; item++) {
         char *value = strchr(*item, '=');
-        if (value == NULL) return fail_at(error, place, "'%s' has no value; write KEY=VALUE", *item);
+        if (value == NULL)
+            return fail_at(error, place, "'%s' has no value; write KEY=VALUE", *item);
         *value++ = '\0';
-        VECTOR_PUSH(*pairs, (TracePair){arena_text(arena, g_strstrip(*item)), arena_text(arena, g_strstrip(value)), place});
+        VECTOR_PUSH(*pairs, (TracePair){arena_text(arena, g_strstrip(*item)),
+                                        arena_text(arena, g_strstrip(value)), place});
     }
     return true;
 }
@@ -37,7 +42,8 @@ static bool check_pairs(const Pairs *pairs, GError **error) {
     for (uint32_t i = 0; i < pairs->count; i++) {
         const TracePair *pair = &pairs->at[i];
         if (!g_utf8_validate(pair->key, -1, NULL) || !g_utf8_validate(pair->value, -1, NULL))
-            return fail_at(error, pair->place, "this is not UTF-8 text; check the terminal's encoding");
+            return fail_at(error, pair->place,
+                           "this is not UTF-8 text; check the terminal's encoding");
         for (uint32_t j = 0; j < i; j++)
             if (strcmp(pairs->at[j].key, pair->key) == 0)
                 return fail_at(error, pair->place, "'%s' is given twice; keep one", pair->key);
@@ -46,11 +52,13 @@ static bool check_pairs(const Pairs *pairs, GError **error) {
 }
 
 /* `option` has its dashes, and is the place that messages name. */
-static bool read_pairs(const Arguments *arguments, const char *option, Arena *arena, TracePairs *result, GError **error) {
+static bool read_pairs(const Arguments *arguments, const char *option, Arena *arena,
+                       TracePairs *result, GError **error) {
     Pairs pairs = {0};
     Place place = {.file = option};
     bool ok = true;
-    for (const char *const *text = arguments_values(arguments, option + 2); ok && *text != NULL; text++)
+    for (const char *const *text = arguments_values(arguments, option + 2); ok && *text != NULL;
+         text++)
         ok = **text == '{' ? add_mapping(&pairs, arena, *text, place, error)
                            : add_assignments(&pairs, arena, *text, place, error);
     TracePair *kept = ARENA_NEW(arena, TracePair, pairs.count + 1);
@@ -65,7 +73,8 @@ static TraceWord read_word(const Arguments *arguments, const char *option) {
     return (TraceWord){arguments_value(arguments, option + 2), {.file = option}};
 }
 
-static bool read_options(const Arguments *arguments, Arena *arena, TraceOptions *options, GError **error) {
+static bool read_options(const Arguments *arguments, Arena *arena, TraceOptions *options,
+                         GError **error) {
     int64_t limit = 0;
     if (!arguments_integer(arguments, "limit", 1, INT64_MAX, &limit, error)) return false;
     *options = (TraceOptions){.path = arguments_operand(arguments),
@@ -91,7 +100,8 @@ static bool check_output(const char *path, const char *source, GError **error) {
                fail(error, "there is no folder %s; create it, or choose another --output", folder);
     }
     if (!S_ISREG(output.st_mode))
-        return fail(error, "%s is not a plain file; name one, or leave out --output to print", path);
+        return fail(error, "%s is not a plain file; name one, or leave out --output to print",
+                    path);
     if (stat(source, &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         return fail(error, "%s is the file being converted; choose another --output", path);
     return true;
@@ -120,11 +130,13 @@ static bool run(const Arguments *arguments, GError **error) {
     g_autofree char *text = NULL;
     size_t length = 0;
     FILE *memory = open_memstream(&text, &length);
-    if (memory == NULL) return fail_with(error, ERROR_SYSTEM, "cannot convert: %s", g_strerror(errno));
+    if (memory == NULL)
+        return fail_with(error, ERROR_SYSTEM, "cannot convert: %s", g_strerror(errno));
     bool converted = convert_file(&options, wants_cluster, &warnings, memory, error);
     bool is_whole = !ferror(memory);
     is_whole = fclose(memory) == 0 && is_whole;
-    if (converted && !is_whole) return fail_with(error, ERROR_SYSTEM, "cannot convert: out of memory");
+    if (converted && !is_whole)
+        return fail_with(error, ERROR_SYSTEM, "cannot convert: out of memory");
     return converted && save(path, text, length, error);
 }
 
@@ -133,24 +145,27 @@ const Command convert_command = {
     .operand = "FILE",
     .summary = "Write a foreign trace, list of nodes or YARN queue file as YAML",
     .description =
-        "FORMAT is csv, swf, google-2011, sacct, sls or alibaba-2018, which give `jobs` or `cluster`;\n"
-        "or capacity-scheduler or fair-scheduler, which give `roles`. Without --from it is guessed.\n"
+        "FORMAT is csv, swf, google-2011, sacct, sls or alibaba-2018, which give `jobs` or "
+        "`cluster`;\n"
+        "or capacity-scheduler or fair-scheduler, which give `roles`. Without --from it is "
+        "guessed.\n"
         "PAIRS are KEY=VALUE,KEY=VALUE or a YAML mapping. For example:\n\n"
         "  allocsim convert jobs.csv --columns submit=timestamp,gpus=num_gpus --split gpus=8",
-    .options = (const Option[]){
-        {"from", 0, "FORMAT", "The file's format"},
-        {"output", 'o', "FILE", "Write to this file, and not to stdout"},
-        {"cluster", 0, NULL, "Write the file's agents, and not its jobs"},
-        {"columns", 0, "PAIRS", "The file's header for each of our keys"},
-        {"defaults", 0, "PAIRS", "Values for what the file leaves empty"},
-        {"scale", 0, "PAIRS", "The amounts that the file's fractions are of"},
-        {"split", 0, "PAIRS", "Turn a task that is wider than this into a gang"},
-        {"fields", 0, "A,B,...", "The columns of a file that has no header"},
-        {"include", 0, "all", "Keep Google's runs that the trace's window cuts"},
-        {"dates", 0, "ORDER", "day-first or month-first, for dates such as 01/02/2024"},
-        {"decimal", 0, "MARK", "point or comma, for numbers such as 1,234"},
-        {"limit", 0, "N", "Only the first N jobs or agents"},
-        OPTION_STRICT,
-        {0}},
+    .options =
+        (const Option[]){
+            {"from", 0, "FORMAT", "The file's format"},
+            {"output", 'o', "FILE", "Write to this file, and not to stdout"},
+            {"cluster", 0, NULL, "Write the file's agents, and not its jobs"},
+            {"columns", 0, "PAIRS", "The file's header for each of our keys"},
+            {"defaults", 0, "PAIRS", "Values for what the file leaves empty"},
+            {"scale", 0, "PAIRS", "The amounts that the file's fractions are of"},
+            {"split", 0, "PAIRS", "Turn a task that is wider than this into a gang"},
+            {"fields", 0, "A,B,...", "The columns of a file that has no header"},
+            {"include", 0, "all", "Keep Google's runs that the trace's window cuts"},
+            {"dates", 0, "ORDER", "day-first or month-first, for dates such as 01/02/2024"},
+            {"decimal", 0, "MARK", "point or comma, for numbers such as 1,234"},
+            {"limit", 0, "N", "Only the first N jobs or agents"},
+            OPTION_STRICT,
+            {0}},
     .run = run,
 };

@@ -19,7 +19,7 @@ static const Command *const commands[] = {
 
     &explain_command,
 
-    /* convert */
+    &convert_command,
 
     &script_command,
 

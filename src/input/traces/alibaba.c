@@ -81,7 +81,8 @@ typedef struct {
     StageSpec *stages;
     uint64_t *numbers;
     GHashTable *by_number; /* From one of `numbers` to itself, and so to its stage. */
-    uint32_t *last_child;  /* For each stage, 1 + the last stage that waits for it. */
+    GHashTable *names;
+    uint32_t *last_child; /* For each stage, 1 + the last stage that waits for it. */
     Arena *arena;
 } Graph;
 
@@ -126,25 +127,23 @@ static bool place_stage(Import *import, Graph *graph, uint32_t index, const Row 
     stage->duration = row->duration;
     stage->tasks = row->instances;
     uint64_t *number = &graph->numbers[index];
-    if (scan_own_number(row->name, number) == NULL) return true;
-    const uint64_t *earlier = g_hash_table_lookup(graph->by_number, number);
-    if (earlier != NULL)
-        return fail_at(
-            error, import_place(import, row->line),
-            "the tasks %s and %s of one job have the same number; remove or renumber one",
-            graph->stages[earlier - graph->numbers].name, row->name);
-    g_hash_table_add(graph->by_number, number);
-    return true;
+    bool is_new = g_hash_table_add(graph->names, (char *)row->name);
+    if (is_new && scan_own_number(row->name, number) != NULL)
+        is_new = g_hash_table_add(graph->by_number, number);
+    return is_new || fail_at(error, import_place(import, row->line),
+                             "the job has the task %s, or its number, twice; remove or rename one",
+                             row->name);
 }
 
 static bool add_job(Batch *batch, uint32_t job_index, GError **error) {
     Import *import = batch->import;
     JobRows rows = batch->jobs.at[job_index];
     g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree StageSpec *stages = g_new(StageSpec, rows.count);
     g_autofree uint64_t *numbers = g_new(uint64_t, rows.count);
     g_autofree uint32_t *last_child = g_new0(uint32_t, rows.count);
-    Graph graph = {stages, numbers, by_number, last_child, &batch->texts};
+    Graph graph = {stages, numbers, by_number, names, last_child, &batch->texts};
     JobSpec job = {.id = names_text(batch->job_names, job_index),
                    .submit = TIME_FOREVER,
                    .stages = stages,

@@ -37,11 +37,13 @@ static double weight_in(const XmlElement *capacity) {
 }
 
 /* Returns the percentage that the queue takes of its parent, or nan for amounts. */
-static double put_capacity(Properties *properties, const char *path, double all_weights, Place place) {
+static double put_capacity(Properties *properties, const char *path, double all_weights,
+                           Place place) {
     QueueFile *file = properties->file;
     const XmlElement *capacity = find(properties, path, "capacity");
     if (capacity == NULL) {
-        fail_at(queue_file_error(file), place, "the queue %s has no capacity; add the property " PREFIX "%s.capacity", path, path);
+        fail_at(queue_file_error(file), place,
+                "the queue %s has no capacity; add the property " PREFIX "%s.capacity", path, path);
         return NAN;
     }
     if (*capacity->text == '[') {
@@ -65,7 +67,8 @@ static void put_maximum(Properties *properties, const char *path) {
         return;
     }
     double percent = queue_number(file, "maximum-capacity", maximum, -1, 100);
-    if (percent >= 0 && percent < 100) queue_put_share(file, "limit", queue_share_of_percent(percent));
+    if (percent >= 0 && percent < 100)
+        queue_put_share(file, "limit", queue_share_of_percent(percent));
 }
 
 static void put_leaf_settings(Properties *properties, const char *path) {
@@ -80,15 +83,19 @@ static void put_leaf_settings(Properties *properties, const char *path) {
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         const XmlElement *value = find_or_global(properties, path, numbers[i].property);
         if (value == NULL) continue;
-        double number = queue_number(file, numbers[i].property, value, numbers[i].least, numbers[i].most);
+        double number =
+            queue_number(file, numbers[i].property, value, numbers[i].least, numbers[i].most);
         /* Only user-limit-factor can be -1, for no limit. */
         queue_put_number(file, numbers[i].key, number < 0 ? 1e6 : number * numbers[i].factor);
     }
     const XmlElement *order = find(properties, path, "ordering-policy");
     if (order == NULL) return;
-    if (strcmp(order->text, "fifo") == 0) queue_put_text(file, "policy", "fifo");
-    else if (strcmp(order->text, "fair") == 0) queue_put_text(file, "policy", "max-min");
-    else queue_drop(file, "ordering-policy", "only fifo and fair are known", order->place);
+    if (strcmp(order->text, "fifo") == 0)
+        queue_put_text(file, "policy", "fifo");
+    else if (strcmp(order->text, "fair") == 0)
+        queue_put_text(file, "policy", "max-min");
+    else
+        queue_drop(file, "ordering-policy", "only fifo and fair are known", order->place);
 }
 
 static void read_children(Properties *properties, const char *path, const char *role) {
@@ -126,8 +133,10 @@ static void read_children(Properties *properties, const char *path, const char *
 static void read_section(Properties *properties) {
     QueueFile *file = properties->file;
     const XmlElement *calculator = find(properties, NULL, "resource-calculator");
-    bool is_dominant = calculator != NULL && g_str_has_suffix(calculator->text, "DominantResourceCalculator");
-    g_string_printf(file->section, "scheduler: capacity, calculator: %s", is_dominant ? "dominant" : "memory");
+    bool is_dominant =
+        calculator != NULL && g_str_has_suffix(calculator->text, "DominantResourceCalculator");
+    g_string_printf(file->section, "scheduler: capacity, calculator: %s",
+                    is_dominant ? "dominant" : "memory");
     (void)find(properties, "root", "capacity"); /* It can only be 100. */
 }
 
@@ -135,20 +144,25 @@ void capacity_file_read(QueueFile *file, const XmlElement *root) {
     g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     Properties properties = {file, values, used};
-    for (const XmlElement *property = root->first_child; property != NULL; property = property->next) {
+    for (const XmlElement *property = root->first_child; property != NULL;
+         property = property->next) {
         const XmlElement *name = xml_child(property, "name");
         if (name != NULL && g_str_has_prefix(name->text, PREFIX))
-            g_hash_table_insert(values, (char *)name->text + strlen(PREFIX), (XmlElement *)xml_child(property, "value"));
+            g_hash_table_insert(values, (char *)name->text + strlen(PREFIX),
+                                (XmlElement *)xml_child(property, "value"));
     }
     if (find(&properties, "root", "queues") == NULL)
-        fail_at(queue_file_error(file), root->place, "the file declares no queue; expected the property " PREFIX "root.queues");
+        fail_at(queue_file_error(file), root->place,
+                "the file declares no queue; expected the property " PREFIX "root.queues");
     read_section(&properties);
     read_children(&properties, "root", "");
 
-    for (const XmlElement *property = root->first_child; property != NULL; property = property->next) {
+    for (const XmlElement *property = root->first_child; property != NULL;
+         property = property->next) {
         const XmlElement *name = xml_child(property, "name");
         const XmlElement *value = xml_child(property, "value");
-        if (name == NULL) queue_drop(file, property->tag, NULL, property->place);
+        if (name == NULL)
+            queue_drop(file, property->tag, NULL, property->place);
         else if (value != NULL && *value->text != '\0' && !g_hash_table_contains(used, value))
             queue_drop(file, name->text, NULL, name->place);
     }

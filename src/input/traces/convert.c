@@ -17,8 +17,10 @@ static void put_agent(GString *out, const Scenario *scenario, const AgentSpec *a
     }
     g_string_append(out, ", resources: ");
     g_autofree char *resources = bag_text_as_written(agent->resources);
-    if (agent->resources != NULL) yaml_append_quoted(out, resources);
-    else g_string_append(out, "{}");
+    if (agent->resources != NULL)
+        yaml_append_quoted(out, resources);
+    else
+        g_string_append(out, "{}");
     for (uint32_t i = 0; i < agent->attributes.count; i++) {
         g_string_append(out, i == 0 ? ", attributes: {" : ", ");
         yaml_append_text(out, names_text(scenario->words, agent->attributes.at[i].name));
@@ -41,15 +43,21 @@ static bool check_format_name(TraceWord name, GError **error) {
     return fail_at(error, name.place, "unknown format '%s'; %s", name.text, hint);
 }
 
-static bool convert_queues(const TraceOptions *options, bool wants_cluster, WarningSink *warnings, GString *text, GError **error) {
-    if (wants_cluster || options->columns.count + options->defaults.count + options->scale.count + options->split.count > 0 ||
+static bool convert_queues(const TraceOptions *options, bool wants_cluster, WarningSink *warnings,
+                           GString *text, GError **error) {
+    if (wants_cluster ||
+        options->columns.count + options->defaults.count + options->scale.count +
+                options->split.count >
+            0 ||
         options->limit > 0 || options->fields.text != NULL || options->include.text != NULL ||
         options->dates.text != NULL || options->decimal.text != NULL)
-        return fail(error, "%s is a queue file, which has no options; leave out those for traces", options->path);
+        return fail(error, "%s is a queue file, which has no options; leave out those for traces",
+                    options->path);
     return yarn_queues_convert(options, warnings, text, error);
 }
 
-bool convert_file(const TraceOptions *options, bool wants_cluster, WarningSink *warnings, FILE *out, GError **error) {
+bool convert_file(const TraceOptions *options, bool wants_cluster, WarningSink *warnings, FILE *out,
+                  GError **error) {
     if (!check_format_name(options->format, error)) return false;
     g_autoptr(GString) text = g_string_new(NULL);
     if (yarn_queues_are_meant(options)) {
@@ -60,14 +68,17 @@ bool convert_file(const TraceOptions *options, bool wants_cluster, WarningSink *
     const TraceFormat *format = trace_format_of(options, error);
     if (format == NULL) return false;
     if (trace_format_is_yaml(format))
-        return fail(error, "%s is read as YAML, which needs no converting; name another format with --from", options->path);
+        return fail(
+            error, "%s is read as YAML, which needs no converting; name another format with --from",
+            options->path);
 
     /* Under `float` nothing is rounded, and so nothing is lost. */
     g_autoptr(Scenario) scenario = scenario_new(ARITHMETIC_FLOAT, 0);
     if (wants_cluster || trace_starts_like(options, format->cluster_pattern)) {
         if (!trace_read_agents(format, options, scenario, warnings, error)) return false;
         g_string_append(text, "cluster:\n");
-        for (uint32_t i = 0; i < scenario->agents.count; i++) put_agent(text, scenario, &scenario->agents.at[i]);
+        for (uint32_t i = 0; i < scenario->agents.count; i++)
+            put_agent(text, scenario, &scenario->agents.at[i]);
         (void)fputs(text->str, out);
         return true;
     }

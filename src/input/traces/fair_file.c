@@ -21,7 +21,8 @@ static bool is_queue(const XmlElement *element) {
     return strcmp(element->tag, "queue") == 0 || strcmp(element->tag, "pool") == 0;
 }
 
-static const XmlElement *child_or(const XmlElement *queue, const char *tag, const XmlElement *fallback) {
+static const XmlElement *child_or(const XmlElement *queue, const char *tag,
+                                  const XmlElement *fallback) {
     const XmlElement *child = xml_child(queue, tag);
     return child != NULL ? child : fallback;
 }
@@ -35,7 +36,8 @@ static const char *policy_name(QueueFile *file, const XmlElement *policy) {
     if (policy == NULL || g_ascii_strcasecmp(policy->text, "fair") == 0) return "max-min";
     if (g_ascii_strcasecmp(policy->text, "drf") == 0) return "drf";
     if (g_ascii_strcasecmp(policy->text, "fifo") == 0) return "fifo";
-    queue_drop(file, policy->tag, "only fair, drf and fifo are known, and fair stands in", policy->place);
+    queue_drop(file, policy->tag, "only fair, drf and fifo are known, and fair stands in",
+               policy->place);
     return "max-min";
 }
 
@@ -56,7 +58,8 @@ static void put_limit(QueueFile *file, const XmlElement *value, QueueShare *ceil
         if (!limit.of[r].is_percent || !ceiling->of[r].is_set) {
             ceiling->of[r] = limit.of[r];
         } else if (!ceiling->of[r].is_percent) {
-            queue_drop(file, value->tag, "a percentage of the cluster below a limit in amounts", value->place);
+            queue_drop(file, value->tag, "a percentage of the cluster below a limit in amounts",
+                       value->place);
             limit.of[r].is_set = limit.of[r].is_percent = false;
         } else if (limit.of[r].value < ceiling->of[r].value) {
             double of_cluster = limit.of[r].value;
@@ -74,7 +77,8 @@ static void put_guarantee(QueueFile *file, const XmlElement *value) {
     QueueShare guarantee = queue_share(file, value->tag, value);
     if (guarantee.of[QUEUE_CPUS].is_percent || guarantee.of[QUEUE_MEM].is_percent)
         queue_drop(file, value->tag, "YARN takes no percentage here", value->place);
-    else queue_put_share(file, "guarantee", guarantee);
+    else
+        queue_put_share(file, "guarantee", guarantee);
 }
 
 static void put_limits_on_applications(Allocations *all, const XmlElement *queue, bool is_leaf) {
@@ -86,23 +90,29 @@ static void put_limits_on_applications(Allocations *all, const XmlElement *queue
     }
     const XmlElement *most = child_or(queue, "maxRunningApps", all->max_applications);
     if (most != NULL)
-        queue_put_number(file, "max_applications", (int32_t)queue_number(file, most->tag, most, 0, INT32_MAX));
+        queue_put_number(file, "max_applications",
+                         (int32_t)queue_number(file, most->tag, most, 0, INT32_MAX));
 }
 
 static void read_queue(Allocations *all, const XmlElement *queue, Parent parent);
 
 /* Reads the queues in an element, and names whatever else in it is not `known`. */
-static void read_children(Allocations *all, const XmlElement *element, const char *const *known, Parent parent) {
-    for (const XmlElement *child = element->first_child; child != NULL && all->file->error == NULL; child = child->next) {
-        if (is_queue(child)) read_queue(all, child, parent);
-        else if (!g_strv_contains(known, child->tag)) queue_drop(all->file, child->tag, NULL, child->place);
+static void read_children(Allocations *all, const XmlElement *element, const char *const *known,
+                          Parent parent) {
+    for (const XmlElement *child = element->first_child; child != NULL && all->file->error == NULL;
+         child = child->next) {
+        if (is_queue(child))
+            read_queue(all, child, parent);
+        else if (!g_strv_contains(known, child->tag))
+            queue_drop(all->file, child->tag, NULL, child->place);
     }
 }
 
 static void read_queue(Allocations *all, const XmlElement *queue, Parent parent) {
     static const char *const of_root[] = {"weight", "schedulingPolicy", "schedulingMode", NULL};
-    static const char *const of_queue[] = {"weight", "schedulingPolicy", "schedulingMode", "minResources",
-                                           "maxResources", "maxAMShare", "maxRunningApps", NULL};
+    static const char *const of_queue[] = {
+        "weight",       "schedulingPolicy", "schedulingMode", "minResources",
+        "maxResources", "maxAMShare",       "maxRunningApps", NULL};
     QueueFile *file = all->file;
     g_autofree char *name = g_strstrip(g_strdup(queue->name != NULL ? queue->name : ""));
     if (*parent.role == '\0' && strcmp(name, "root") == 0) {
@@ -124,8 +134,9 @@ static void read_queue(Allocations *all, const XmlElement *queue, Parent parent)
 }
 
 void fair_file_read(QueueFile *file, const XmlElement *root) {
-    static const char *const defaults[] = {"defaultQueueSchedulingPolicy", "queueMaxAMShareDefault",
-        "queueMaxAppsDefault", "queueMaxResourcesDefault", "defaultQueueSchedulingMode", NULL};
+    static const char *const defaults[] = {
+        "defaultQueueSchedulingPolicy", "queueMaxAMShareDefault",     "queueMaxAppsDefault",
+        "queueMaxResourcesDefault",     "defaultQueueSchedulingMode", NULL};
     Allocations all = {.file = file,
                        .policy = child_or(root, defaults[0], xml_child(root, defaults[4])),
                        .master_share = xml_child(root, defaults[1]),

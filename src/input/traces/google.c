@@ -288,7 +288,6 @@ const TraceFormat google_format = {
     .options = "scale include columns fields decimal",
     /* A table of numbers could look like a row, but it has a header. */
     .content_pattern = "\\A\\s*(" TASK_ROW "|" MACHINE_ROW ")|^time[^:\\n]*event.type",
-    .name_pattern = "^(task|machine)_events",
     .cluster_pattern = MACHINE_ROW "|platform.id",
     .read_jobs = read_jobs,
     .read_agents = read_agents,

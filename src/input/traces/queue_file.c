@@ -10,7 +10,8 @@ const char *queue_begin(QueueFile *file, const char *parent, const char *name, P
     g_autofree char *escaped = role_escape(name);
     g_autofree char *path = g_strconcat(parent, *parent != '\0' ? "/" : "", escaped, NULL);
     if (*name == '\0' || strchr(name, '.') != NULL)
-        fail_at(queue_file_error(file), place, "a queue cannot be called '%s'; give it a name without dots", name);
+        fail_at(queue_file_error(file), place,
+                "a queue cannot be called '%s'; give it a name without dots", name);
     if (names_find(file->written, path) != NO_ID)
         fail_at(queue_file_error(file), place, "the queue %s is declared twice; keep one", path);
     if (file->error == NULL && scenario_role(file->import->scenario, path, &file->error) == NO_ID)
@@ -38,7 +39,8 @@ void queue_put_share(QueueFile *file, const char *key, QueueShare share) {
         if (!share.of[r].is_set) continue;
         char number[NUMBER_TEXT_SIZE];
         (void)number_put(number, share.of[r].value);
-        if (!is_one_percent) g_string_append_printf(text, "%s%s: ", text->len > 0 ? ", " : "{", resource_names[r]);
+        if (!is_one_percent)
+            g_string_append_printf(text, "%s%s: ", text->len > 0 ? ", " : "{", resource_names[r]);
         g_string_append_printf(text, "%s%s", number, share.of[r].is_percent ? "%" : "");
     }
     if (text->len == 0) return;
@@ -57,14 +59,16 @@ void queue_drop(QueueFile *file, const char *setting, const char *why, Place pla
     import_note(file->import, place.line, arena_text(&file->import->scenario->arena, reason->str));
 }
 
-double queue_number(QueueFile *file, const char *what, const XmlElement *value, double least, double most) {
+double queue_number(QueueFile *file, const char *what, const XmlElement *value, double least,
+                    double most) {
     double number = 0;
     if (number_parse(value->text, &number) && number >= least && number <= most) return number;
     char bounds[2][NUMBER_TEXT_SIZE];
     (void)number_put(bounds[0], least);
     (void)number_put(bounds[1], most);
-    fail_at(queue_file_error(file), value->place, "%s cannot be '%s'; expected a number from %s to %s", what,
-            value->text, bounds[0], bounds[1]);
+    fail_at(queue_file_error(file), value->place,
+            "%s cannot be '%s'; expected a number from %s to %s", what, value->text, bounds[0],
+            bounds[1]);
     return 0;
 }
 
@@ -125,6 +129,7 @@ QueueShare queue_share(QueueFile *file, const char *what, const XmlElement *valu
     for (char **part = parts; *part != NULL; part++)
         if (!read_part(file, *part, &share, value->place))
             fail_at(queue_file_error(file), value->place,
-                    "%s cannot be '%s'; expected amounts such as memory-mb=4096, vcores=2", what, value->text);
+                    "%s cannot be '%s'; expected amounts such as memory-mb=4096, vcores=2", what,
+                    value->text);
     return share;
 }

@@ -16,8 +16,8 @@ typedef struct {
 /* The first error stays in `error`, and what could not be read is 0. */
 typedef struct {
     Import *import;
-    GString *roles;   /* The items of the list. */
-    GString *section; /* What suits the scenario's `requests`, as "key: value, ...". */
+    GString *roles;     /* The items of the list. */
+    GString *section;   /* What suits the scenario's `requests`, as "key: value, ...". */
     const char *policy; /* What suits its `scheduler.policy`, or NULL. */
     Names *written;
     GError *error;
@@ -41,7 +41,8 @@ void queue_end(QueueFile *file);
 void queue_drop(QueueFile *file, const char *setting, const char *why, Place place);
 
 /* The text of `value`, which is the setting `what`, as a number within bounds. */
-double queue_number(QueueFile *file, const char *what, const XmlElement *value, double least, double most);
+double queue_number(QueueFile *file, const char *what, const XmlElement *value, double least,
+                    double most);
 /* Reads "1024 mb, 2 vcores", "memory-mb=1024, vcores=2", "[memory=1024,vcores=2]", "50%" and
  * "50% cpu, 25% memory". */
 QueueShare queue_share(QueueFile *file, const char *what, const XmlElement *value);

@@ -9,6 +9,10 @@
 /* Slurm marks memory per cpu with this bit, and some versions print it as part of the number. */
 #define PER_CPU_FLAG (INT64_C(1) << 31)
 
+#define EXPORT                                                                                     \
+    "`sacct --parsable2 --allocations "                                                            \
+    "--format=JobID,User,Submit,Elapsed,Timelimit,NNodes,NCPUS,AllocTRES`"
+
 typedef enum {
     JOB_ID,
     JOB_ID_RAW,
@@ -324,15 +328,17 @@ static void find_columns(Records *records) {
     if (!has_column(records, SUBMIT)) missing = "Submit";
     if (missing != NULL)
         fail_at(sheet_error(sheet), import_place(sheet->import, MAX(sheet->rows.line, 1U)),
-                "there is no column %s; export with `sacct --parsable2 --allocations "
-                "--format=JobID,User,Submit,Elapsed,Timelimit,NNodes,NCPUS,AllocTRES`",
-                missing);
+                "there is no column %s; export with " EXPORT, missing);
 }
 
 static bool read_jobs(Import *import, GError **error) {
     g_autoptr(Names) ids = names_new();
     Records records = {.ids = ids};
     Sheet *sheet = &records.sheet;
+    if (trace_starts_like(import->options, "^-{4,} -{4,}"))
+        return fail_at(
+            error, import_place(import, 1),
+            "this is sacct's aligned table, which cuts long values off; export with " EXPORT);
     sheet_open(sheet, import, field_names, NULL);
     sheet->allows_wide_rows = true;
     find_columns(&records);

@@ -279,7 +279,13 @@ static bool is_data(Sheet *sheet) {
         note_title(sheet);
         return false;
     }
-    if (sheet->first_line == 0) sheet->first_line = sheet->rows.line;
+    if (sheet->first_line != 0) return true;
+    sheet->first_line = sheet->rows.line;
+    if (sheet->rows.cells.count * 2 <= sheet->headers->len)
+        fail_at(sheet_error(sheet), sheet_row_place(sheet),
+                "the first row has %u cells, and the table should have %u columns; check `format` "
+                "and `fields`",
+                sheet->rows.cells.count, sheet->headers->len);
     return true;
 }
 

@@ -12,7 +12,6 @@ static const TraceFormat yaml_format = {
     .name = "yaml",
     .summary = "A list of jobs as in a scenario, bare or under `jobs:`; JSON too",
     .options = "",
-    .name_pattern = "\\.(ya?ml|json)$",
     .content_pattern = "\\A(\\s*+#.*+)*+\\s*+([-[{%]|\"?\\w+\"?:\\s)",
 };
 
@@ -53,11 +52,10 @@ static const TraceFormat *guess_from(const TraceOptions *options, const char *na
         if (*format == &yaml_format || (is_described && *format != &sacct_format)) continue;
         if (matches((*format)->content_pattern, start)) return *format;
     }
-    if (is_described) return &csv_format;
-    for (const TraceFormat *const *format = trace_formats; *format != NULL; format++)
-        if (matches((*format)->name_pattern, name)) return *format;
-    if (matches("\\.[ct]sv$", name)) return &csv_format;
-    return *start == '\0' || matches(yaml_format.content_pattern, start) ? &yaml_format : &csv_format;
+    if (is_described || matches("\\.[ct]sv$", name)) return &csv_format;
+    if (g_str_has_suffix(name, ".json")) return &yaml_format;
+    return *start == '\0' || matches(yaml_format.content_pattern, start) ? &yaml_format
+                                                                         : &csv_format;
 }
 
 static const TraceFormat *guess(const TraceOptions *options, GError **error) {

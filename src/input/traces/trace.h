@@ -50,9 +50,9 @@ typedef struct {
     const char *summary; /* One line, for `allocsim list`. */
     /* The options that it takes beyond `limit`, `strict` and `split`, joined by spaces. */
     const char *options;
-    /* Regular expressions, in any case, that its files' names and first lines match. Or NULL. */
-    const char *name_pattern, *content_pattern;
-    const char *cluster_pattern; /* The same for the first lines of a list of nodes. */
+    /* Regular expressions, in any case, that the first lines of its files match: of any, and of a
+     * list of nodes. Either may be NULL. */
+    const char *content_pattern, *cluster_pattern;
     bool implies_cluster;
     /* Both are NULL for `yaml`, which the loader reads itself. `read_agents` is NULL for any
      * format that holds no cluster. */
@@ -66,7 +66,8 @@ extern const TraceFormat *const trace_formats[]; /* NULL-terminated. */
  * an error to give an option that the format does not take. */
 const TraceFormat *trace_format_of(const TraceOptions *options, GError **error);
 
-/* Whether the file's first lines match a pattern, which may be NULL. False for a pipe, and for a file that cannot be read. */
+/* Whether the file's first lines match a pattern, which may be NULL. False for a pipe, and for a
+ * file that cannot be read. */
 bool trace_starts_like(const TraceOptions *options, const char *pattern);
 
 static inline bool trace_format_is_yaml(const TraceFormat *format) {

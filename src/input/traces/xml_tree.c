@@ -36,7 +36,8 @@ static void on_start(GMarkupParseContext *context, const char *tag, const char *
         return;
     }
     if (reader->depth == 0 && reader->root != NULL) {
-        fail(error, "<%s> follows the end of <%s>; a file has one outer element", tag, reader->root->tag);
+        fail(error, "<%s> follows the end of <%s>; a file has one outer element", tag,
+             reader->root->tag);
         return;
     }
     Arena *arena = &reader->import->scenario->arena;
@@ -50,10 +51,12 @@ static void on_start(GMarkupParseContext *context, const char *tag, const char *
     OpenElement *parent = &reader->open[reader->depth];
     *parent->next_child = element;
     parent->next_child = &element->next;
-    reader->open[++reader->depth] = (OpenElement){element, &element->first_child, reader->text->len};
+    reader->open[++reader->depth] =
+        (OpenElement){element, &element->first_child, reader->text->len};
 }
 
-static void on_text(GMarkupParseContext *context, const char *text, gsize length, void *data, GError **error) {
+static void on_text(GMarkupParseContext *context, const char *text, gsize length, void *data,
+                    GError **error) {
     (void)context;
     (void)error;
     g_string_append_len(((XmlReader *)data)->text, text, (gssize)length);
@@ -70,11 +73,13 @@ static void on_end(GMarkupParseContext *context, const char *tag, void *data, GE
     g_string_truncate(reader->text, open->text_start);
 }
 
-static bool fail_to_parse(GMarkupParseContext *context, const Import *import, const GError *fault, GError **error) {
+static bool fail_to_parse(GMarkupParseContext *context, const Import *import, const GError *fault,
+                          GError **error) {
     Place place = place_of(context, import);
     if (fault->domain == ALLOCSIM_ERROR) return fail_at(error, place, "%s", fault->message);
     const char *after_position = strstr(fault->message, ": ");
-    return fail_at(error, place, "this is not well-formed XML (%s); check that each tag is closed, in order",
+    return fail_at(error, place,
+                   "this is not well-formed XML (%s); check that each tag is closed, in order",
                    after_position != NULL ? after_position + 2 : fault->message);
 }
 
@@ -84,17 +89,20 @@ static bool parse(GMarkupParseContext *context, Import *import, GError **error) 
     size_t length = 0;
     for (size_t total = 0; total <= MAX_XML_BYTES; total += length) {
         if (!text_file_read(import->file, chunk, sizeof chunk, &length, error)) return false;
-        bool parsed = length > 0 ? g_markup_parse_context_parse(context, chunk, (gssize)length, &fault)
-                                 : g_markup_parse_context_end_parse(context, &fault);
+        bool parsed = length > 0
+                          ? g_markup_parse_context_parse(context, chunk, (gssize)length, &fault)
+                          : g_markup_parse_context_end_parse(context, &fault);
         if (!parsed) return fail_to_parse(context, import, fault, error);
         if (length == 0) return true;
     }
-    return fail_at(error, place_of(context, import), "the file is too large for a configuration; the limit is %d MB",
+    return fail_at(error, place_of(context, import),
+                   "the file is too large for a configuration; the limit is %d MB",
                    MAX_XML_BYTES >> 20);
 }
 
 const XmlElement *xml_tree_read(Import *import, GError **error) {
-    static const GMarkupParser parser = {.start_element = on_start, .end_element = on_end, .text = on_text};
+    static const GMarkupParser parser = {
+        .start_element = on_start, .end_element = on_end, .text = on_text};
     g_autoptr(GString) text = g_string_new(NULL);
     XmlReader reader = {.import = import, .text = text};
     reader.open[0].next_child = &reader.root;
@@ -102,7 +110,8 @@ const XmlElement *xml_tree_read(Import *import, GError **error) {
         g_markup_parse_context_new(&parser, G_MARKUP_TREAT_CDATA_AS_TEXT, &reader, NULL);
     if (!parse(context, import, error)) return NULL;
     if (reader.root == NULL)
-        fail_at(error, import_place(import, 1), "the file holds no element; expected <configuration> or <allocations>");
+        fail_at(error, import_place(import, 1),
+                "the file holds no element; expected <configuration> or <allocations>");
     return reader.root;
 }
 
