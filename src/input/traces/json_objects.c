@@ -28,7 +28,7 @@ typedef struct {
     uint32_t values; /* In the object at hand. */
 } JsonReader;
 
-const JsonMember *json_member(const JsonObject *object, const char *key) {
+const JsonMember *json_object_member(const JsonObject *object, const char *key) {
     for (uint32_t i = 0; i < object->members.count; i++)
         if (strcmp(object->members.at[i].key, key) == 0) return &object->members.at[i];
     return NULL;
@@ -77,7 +77,7 @@ static bool add_member(JsonReader *reader, const char *text) {
                        "this is not an object; expected {...}");
     JsonObject *object = &reader->object;
     if (level == IN_ITEM) object = &object->items.at[object->items.count - 1];
-    if (json_member(object, reader->key) != NULL)
+    if (json_object_member(object, reader->key) != NULL)
         return fail_at(reader->error, reader->key_place, "the key \"%s\" is repeated; keep one",
                        reader->key);
     if (object->members.count == MAX_MEMBERS)

@@ -18,7 +18,7 @@ struct JsonObject {
     VECTOR(JsonObject) items;
 };
 
-const JsonMember *json_member(const JsonObject *object, const char *key); /* Or NULL. */
+const JsonMember *json_object_member(const JsonObject *object, const char *key); /* Or NULL. */
 
 /* Embed it as the first member of a reader. */
 typedef struct JsonVisitor JsonVisitor;

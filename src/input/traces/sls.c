@@ -27,7 +27,7 @@ static GError **next_error(Sls *sls) {
 
 static const char *read_text(Sls *sls, const JsonObject *object, const char *key,
                              const char *fallback) {
-    const JsonMember *member = json_member(object, key);
+    const JsonMember *member = json_object_member(object, key);
     if (member != NULL && member->text == NULL)
         fail_at(next_error(sls), member->place, "\"%s\" is a list or an object; expected one value",
                 key);
@@ -40,7 +40,7 @@ static int64_t read_integer(Sls *sls, const JsonObject *object, const char *key,
     int64_t value = fallback;
     if (text == NULL || (integer_parse(text, &value) && value >= least && value <= most))
         return value;
-    fail_at(next_error(sls), json_member(object, key)->place,
+    fail_at(next_error(sls), json_object_member(object, key)->place,
             "\"%s\" cannot be '%s'; expected a whole number from %" PRId64 " to %" PRId64, key,
             text, least, most);
     return fallback;
@@ -184,7 +184,8 @@ static const char *read_job(Sls *sls, const JsonObject *object) {
     if (count == 0) return "the job has no job.tasks";
 
     const char *master = read_text(sls, object, "am.type", "mapreduce");
-    if (json_member(object, "am.memory-mb") != NULL || json_member(object, "am.vcores") != NULL)
+    if (json_object_member(object, "am.memory-mb") != NULL ||
+        json_object_member(object, "am.vcores") != NULL)
         import_note(
             import, job.place.line,
             "a master's size is ignored; `requests.application_master` sets one for all jobs");
@@ -225,7 +226,7 @@ static bool fail_unfamiliar(const JsonObject *object, const char *expected, GErr
 
 static bool visit_for_jobs(JsonVisitor *visitor, const JsonObject *object, GError **error) {
     Sls *sls = (Sls *)visitor;
-    if (import_is_full(sls->import) || json_member(object, "num.nodes") != NULL) return true;
+    if (import_is_full(sls->import) || json_object_member(object, "num.nodes") != NULL) return true;
     if (!is_job(object))
         return fail_unfamiliar(
             object, "a job with \"job.start.ms\", \"job.queue.name\" and \"job.tasks\"", error);
@@ -294,9 +295,9 @@ static void read_numbered_nodes(Sls *sls, const JsonObject *object) {
 
 static bool visit_for_agents(JsonVisitor *visitor, const JsonObject *object, GError **error) {
     Sls *sls = (Sls *)visitor;
-    if (json_member(object, "nodes") != NULL)
+    if (json_object_member(object, "nodes") != NULL)
         read_rack(sls, object);
-    else if (json_member(object, "num.nodes") != NULL)
+    else if (json_object_member(object, "num.nodes") != NULL)
         read_numbered_nodes(sls, object);
     else if (!is_job(object))
         return fail_unfamiliar(object, "a rack with \"rack\" and \"nodes\"", error);
