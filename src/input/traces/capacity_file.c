@@ -74,26 +74,30 @@ static void put_maximum(Properties *properties, const char *path) {
 static void put_leaf_settings(Properties *properties, const char *path) {
     static const struct {
         const char *property, *key;
-        double least, most, factor;
-    } numbers[] = {{"user-limit-factor", "user_limit_factor", -1, 1e9, 1},
-                   {"minimum-user-limit-percent", "minimum_user_limit", 0, 100, 1},
-                   {"maximum-am-resource-percent", "master_share", 0, 1, 1},
-                   {"max-parallel-apps", "max_applications", 0, INT32_MAX, 1}};
+        double least, most;
+        const char *unit;
+    } numbers[] = {{"user-limit-factor", "user_limit_factor", -1, 1e9, ""},
+                   {"minimum-user-limit-percent", "minimum_user_limit", 0, 100, "%"},
+                   {"maximum-am-resource-percent", "master_share", 0, 1, ""},
+                   {"max-parallel-apps", "max_running", 0, INT32_MAX, ""}};
     QueueFile *file = properties->file;
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         const XmlElement *value = find_or_global(properties, path, numbers[i].property);
         if (value == NULL) continue;
-        double number =
-            queue_number(file, numbers[i].property, value, numbers[i].least, numbers[i].most);
-        /* Only user-limit-factor can be -1, for no limit. */
-        queue_put_number(file, numbers[i].key, number < 0 ? 1e6 : number * numbers[i].factor);
+        queue_put_number(
+            file, numbers[i].key,
+            queue_number(file, numbers[i].property, value, numbers[i].least, numbers[i].most));
+        g_string_append(file->roles, numbers[i].unit);
     }
+    /* The scheduler's own maximum-applications is of all queues together, and no default. */
+    const XmlElement *most = find(properties, path, "maximum-applications");
+    if (most != NULL)
+        queue_put_number(file, "max_applications",
+                         queue_number(file, "maximum-applications", most, 0, INT32_MAX));
     const XmlElement *order = find(properties, path, "ordering-policy");
     if (order == NULL) return;
-    if (strcmp(order->text, "fifo") == 0)
-        queue_put_text(file, "policy", "fifo");
-    else if (strcmp(order->text, "fair") == 0)
-        queue_put_text(file, "policy", "max-min");
+    if (strcmp(order->text, "fifo") == 0 || strcmp(order->text, "fair") == 0)
+        queue_put_text(file, "policy", order->text);
     else
         queue_drop(file, "ordering-policy", "only fifo and fair are known", order->place);
 }
@@ -137,6 +141,11 @@ static void read_section(Properties *properties) {
         calculator != NULL && g_str_has_suffix(calculator->text, "DominantResourceCalculator");
     g_string_printf(file->section, "scheduler: capacity, calculator: %s",
                     is_dominant ? "dominant" : "memory");
+    const XmlElement *delay = find(properties, NULL, "node-locality-delay");
+    if (delay != NULL)
+        g_string_append_printf(
+            file->section, ", locality_delay: %d",
+            (int)queue_number(file, "node-locality-delay", delay, -1, INT32_MAX));
     (void)find(properties, "root", "capacity"); /* It can only be 100. */
 }
 

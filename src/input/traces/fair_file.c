@@ -45,7 +45,8 @@ static void put_weight(QueueFile *file, const XmlElement *queue) {
     const XmlElement *value = xml_child(queue, "weight");
     if (value == NULL) return;
     double weight = queue_number(file, "weight", value, 0, 1e9);
-    if (weight < LEAST_WEIGHT) queue_drop(file, "weight 0", "0.000001 stands in", value->place);
+    if (weight < LEAST_WEIGHT)
+        queue_drop(file, "weight", "it is 0, and 0.000001 stands in", value->place);
     queue_put_number(file, "weight", MAX(weight, LEAST_WEIGHT));
 }
 
@@ -84,10 +85,8 @@ static void put_guarantee(QueueFile *file, const XmlElement *value) {
 static void put_limits_on_applications(Allocations *all, const XmlElement *queue, bool is_leaf) {
     QueueFile *file = all->file;
     const XmlElement *share = child_or(queue, "maxAMShare", all->master_share);
-    if (share != NULL && is_leaf) {
-        double fraction = queue_number(file, share->tag, share, -1, 1);
-        queue_put_number(file, "master_share", fraction < 0 ? 1 : fraction); /* -1 is no limit. */
-    }
+    if (share != NULL && is_leaf)
+        queue_put_number(file, "master_share", queue_number(file, share->tag, share, -1, 1));
     const XmlElement *most = child_or(queue, "maxRunningApps", all->max_applications);
     if (most != NULL)
         queue_put_number(file, "max_applications",

@@ -59,9 +59,10 @@ static Layout find_layout(const char *start, const GPtrArray *known, uint32_t fi
         /* Where a file may do without a header, one familiar word does not make one. */
         if (it.known_headers < MIN(fields, (uint32_t)SURE_HEADER)) it.known_headers = 0;
         bool is_better = it.known_headers > best.known_headers;
+        /* If a comma fits no better than another separator, it is a decimal mark. */
         if (it.known_headers == 0 && best.known_headers == 0)
-            is_better = it.full_rows > best.full_rows ||
-                        (it.full_rows == best.full_rows && it.widest > best.widest);
+            is_better = it.full_rows + best.full_rows > 0 ? it.full_rows >= best.full_rows
+                                                          : it.widest > best.widest;
         if (is_better || best.separator == 0) best = it;
     }
     return best;

@@ -38,7 +38,7 @@ Test(convert, turns_capacities_into_guarantees) {
         reading,
         "roles:\n"
         "  - {name: eng, guarantee: 70%, limit: 80%}\n"
-        "  - {name: eng/a, weight: 3, guarantee: 75%, master_share: 0.2, policy: max-min}\n"
+        "  - {name: eng/a, weight: 3, guarantee: 75%, master_share: 0.2, policy: fair}\n"
         "  - {name: eng/b, weight: 1, guarantee: 25%, master_share: 0.2}\n"
         "  - {name: ops, guarantee: 30%, limit: {cpus: 3, mem: 2048}, user_limit_factor: 2, "
         "master_share: 0.2}\n"
@@ -63,9 +63,9 @@ Test(convert, turns_fair_queues_into_roles) {
                  "roles:\n"
                  "  - {name: a, weight: 2, limit: 50%, policy: drf}\n"
                  "  - {name: a/b, guarantee: {cpus: 2, mem: 1024}, limit: {cpus: 50%, mem: 100%}, "
-                 "master_share: 1, max_applications: 3}\n"
+                 "master_share: -1, max_applications: 3}\n"
                  "  - {name: c%20d, weight: 1e-06, limit: {mem: 4096}, master_share: 0.3}\n"
-                 "# Line 5, not carried over: weight 0 (0.000001 stands in)\n"
+                 "# Line 5, not carried over: weight (it is 0, and 0.000001 stands in)\n"
                  "# Line 7, not carried over: user\n");
 }
 
