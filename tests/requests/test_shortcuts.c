@@ -1,0 +1,94 @@
+/* Skipping heartbeats changes nothing. These scenarios are busier than the general random ones, so
+ * that limits, reservations, delays and preemption all meet. RANDOM_SCENARIOS=N tries N seeds. */
+#include "base/random.h"
+#include "runs.h"
+
+/* Each "<a|b>" stands for one of its alternatives. */
+static const char *const cluster_and_settings =
+    "stall_after: 1m\n"
+    "scheduler: {model: requests, policy: <drf|drf|fifo|max-min|sjf|random|asset>}\n"
+    "requests: {scheduler: <fair|fair|capacity|capacity|fifo>, calculator: "
+    "<dominant|dominant|memory>,\n"
+    "  matching: <best-fit|best-fit|id|fits|normalized>, priorities: <per-size|per-size|single>,\n"
+    "  request_style: <single|single|single|counted>, assign_multiple: <true|false>,\n"
+    "  locality_delay: <-1|0.5|1|5>, preemption: <true|false>, preemption_wait: <0|4s>,\n"
+    "  preemption_timeout: <0|3s>, escalate_after: <none|none|5s>, escalation_check: 2s,\n"
+    "  application_master: <none|none|{mem: 1GB}>, minimum_user_limit: <100|30>,\n"
+    "  max_running: <none|none|4>, node_heartbeat: <1s|2s>, minimum: {mem: <1024|512>}}\n"
+    "cluster:\n"
+    "  - {name: a, count: <2|5|9>, rack: r0, resources: {cpus: <4|6>, mem: <6|8>GB}}\n"
+    "  - {name: b, count: <2|4|70>, rack: r1, resources: {cpus: <1|3>, mem: <2|4>GB}, attributes: "
+    "{ssd: true}}\n"
+    "roles:\n"
+    "  - {name: p<|, guarantee: 40%|, limit: 60%|, weight: 3>}\n"
+    "  - {name: p/x<|, limit: {cpus: 5}|, policy: fifo|, guarantee: {cpus: 3}>}\n"
+    "  - {name: q<|, limit: {mem: 9GB}|, policy: fair|, guarantee: 30%|, user_limit_factor: 0.5>}\n"
+    "events:\n"
+    "  - {at: <7|20>, do: <fail_agent|deactivate_agent>, agent: a-1}\n"
+    "  - {at: <21|40>, do: <recover_agent|activate_agent>, agent: a-1}\n"
+    "workload:\n  jobs:\n";
+static const char *const job =
+    "    - {submit: <0|0|1.5|4|9|15|30>, framework: <u|v|w>, role: <p|p/x|p/y|q|q>, stages: [";
+static const char *const stage =
+    "{tasks: <1|2|5|14>, duration: <2|7.5|20|45>, delay: <0|0|6>, "
+    "resources: {cpus: <1|1|2|3>, mem: <700|1024|2048|3000>}"
+    "<||||, prefer: [a-0]|, prefer: [b-1, r0]|, require: {ssd: true}|, gang: true|, priority: 2>}";
+
+static void expand(GString *text, Random *random, const char *pattern) {
+    for (const char *open; (open = strchr(pattern, '<')) != NULL;) {
+        const char *close = strchr(open, '>');
+        g_autofree char *inside = g_strndup(open + 1, close - open - 1);
+        g_auto(GStrv) choices = g_strsplit(inside, "|", -1);
+        g_string_append_len(text, pattern, open - pattern);
+        g_string_append(text, choices[random_below(random, g_strv_length(choices))]);
+        pattern = close + 1;
+    }
+    g_string_append(text, pattern);
+}
+
+static char *busy_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "busy");
+    GString *text = g_string_new(NULL);
+    expand(text, &random, cluster_and_settings);
+    for (uint32_t jobs = 3 + random_below(&random, 12); jobs > 0; jobs--) {
+        expand(text, &random, job);
+        for (uint32_t stages = 1 + random_below(&random, 3); stages > 0; stages--) {
+            expand(text, &random, stage);
+            g_string_append(text, stages > 1 ? ", " : "]}\n");
+        }
+    }
+    return g_string_free(text, false);
+}
+
+Test(requests_shortcuts, change_no_ask_grant_or_match) {
+    const char *wanted = g_getenv("RANDOM_SCENARIOS");
+    unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 20;
+    double finished = 0;
+    for (unsigned seed = 1; seed <= seeds; seed++) {
+        g_autofree char *text = busy_scenario(seed);
+        g_autoptr(Simulated) quick = SIMULATE(.text = text, .log_events = true, .may_fail = true);
+        cr_assert_null(quick->error, "%s in\n%s", quick->error ? quick->error->message : "", text);
+        g_autoptr(Simulated) plain =
+            SIMULATE(.text = text, .log_events = true, .no_shortcuts = true, .no_verify = true);
+        const char *file = simulated_difference(quick, plain);
+        cr_assert_null(file, "seed %u changes %s in\n%s", seed, file, text);
+        finished += simulated_metric(quick, "jobs_finished");
+    }
+    cr_expect_gt(finished, 3 * seeds, "the scenarios hardly run anything");
+}
+
+/* With a heartbeat every millisecond, visiting each would never end. */
+Test(requests_shortcuts, idle_nodes_cost_nothing_for_a_month, .timeout = 120) {
+    static const char *const schedulers[] = {
+        "requests.scheduler=fair", "requests.scheduler=capacity", "requests.scheduler=fifo"};
+    for (size_t i = 0; i < G_N_ELEMENTS(schedulers); i++) {
+        g_autoptr(Simulated) run =
+            SIMULATE(.text = REQUESTS
+                     "requests: {node_heartbeat: 1ms, app_heartbeat: 1ms, preemption: true}\n"
+                     "cluster: [{name: n, count: 2000, " ONE_GB "}]\n"
+                     "roles: [{name: capped, limit: {cpus: 1}}]\n"
+                     "workload: {jobs: [{role: capped, tasks: 2, duration: 30d, " ONE_GB "}]}",
+                     .set = WORDS(schedulers[i]), .no_verify = true);
+        EXPECT_METRIC(run, "tasks_finished", 2);
+    }
+}
