@@ -10,7 +10,7 @@ set style fill solid 0.85 noborder
 set errorbars 1.2
 bar_end(value, high) = high == high ? high : value
 value_text(value) = sprintf(abs(value) >= 1000 && abs(value) < 1e7 ? '%.0f' : '%.3g', value)
-plot for [c = 1:panel_last[n]] data index c - 1 using 1:2:(x_low):1:3:4 \
+plot for [c = 1:panel_last[n]] data index c - 1 using (x_low):2:(x_low):(larger($1, x_low)):3:4 \
          with boxxyerror linestyle curve_pen[c] notitle, \
      for [c = 1:panel_last[n]] data index c - 1 using 1:2:5:6 \
          with xerrorbars linecolor rgb '#222222' linewidth 1.2 pointsize 0 notitle, \

@@ -4,10 +4,12 @@ eval begin_panel
 eval scale_panel
 if (ticks > 0) { eval name_ticks('x') }
 set errorbars 1.2
+# The first of several curves, if it is grey, only joins the marks of the others.
+only_joins(c) = pen_colour[curve_pen[c]] == 0 && curves > 1
 plot for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
          with lines linestyle curve_pen[c] notitle, \
      for [c = 1:panel_last[n]] data index c - 1 using 1:2:3:4 \
          with yerrorbars linestyle curve_pen[c] dashtype solid linewidth 1.2 pointsize 0 notitle, \
-     for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
+     for [c = 1:panel_last[n]] data index c - 1 using 1:(only_joins(c) ? NaN : $2) \
          with points linestyle curve_pen[c] notitle, \
      for [p = 1:pens] NaN with linespoints linestyle p title legend(p)

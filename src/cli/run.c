@@ -17,11 +17,6 @@ static bool draw_plots(ResultFolder *folder, GError **trouble, GError **error) {
     return plot_run(&request, trouble) || result_folder_check_room(folder, error);
 }
 
-static bool has_gnuplot(void) {
-    g_autofree char *path = g_find_program_in_path("gnuplot");
-    return path != NULL;
-}
-
 static Results *record(const Arguments *arguments, Simulation *simulation, const char *path,
                        Watch *watch, GError **plot_trouble, GError **error) {
     interrupts_catch();

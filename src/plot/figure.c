@@ -107,6 +107,16 @@ void curve_add(Curve *curve, double x, double y) {
     VECTOR_PUSH(curve->points, (Point){x, y, NAN, NAN, NAN, NAN});
 }
 
+static int by_x(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+    double left = ((const Point *)a)->x;
+    double right = ((const Point *)b)->x;
+    return (left > right) - (left < right);
+}
+
+void curve_sort(Curve *curve) {
+    g_qsort_with_data(curve->points.at, (gint)curve->points.count, sizeof(Point), by_x, NULL);
+}
+
 typedef struct {
     double low, high; /* NAN until a value is seen. */
 } Extent;
@@ -266,6 +276,7 @@ void figure_finish(Figure *figure) {
     if (figure->pens.count == 0) figure_pen(figure, "", style_numbered(0));
     Extent x = {NAN, NAN};
     bool empty = true;
+    double highest = 0;
     for (uint32_t p = 0; p < figure->panels.count; p++) {
         Panel *panel = figure->panels.at[p];
         drop_empty_curves(panel);
@@ -274,12 +285,14 @@ void figure_finish(Figure *figure) {
         Extent y = {NAN, NAN};
         measure_panel(figure, panel, &x, &y);
         fit(&panel->y, y, figure->chart == CHART_SCATTER ? 0.1 : 0.06);
+        highest = fmax(highest, panel->y.high);
     }
     fit(&figure->x, x, x_room(figure->chart));
     if (empty) figure->note = "There is nothing to show.";
 
     for (uint32_t p = 0; p < figure->panels.count; p++) {
         Panel *panel = figure->panels.at[p];
+        if (figure->same_y) panel->y.high = highest;
         for (uint32_t c = 0; figure->chart == CHART_LINES && c < panel->curves.count; c++) {
             drop_repeats(panel->curves.at[c]);
             thin(panel->curves.at[c], &figure->x);

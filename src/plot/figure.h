@@ -64,6 +64,7 @@ typedef struct {
     Scale x;
     double panel_height; /* In pixels; 0 for the usual. */
     bool has_legend;
+    bool same_y; /* Every panel gets the highest panel's scale. */
     VECTOR(Pen) pens;
     VECTOR(Panel *) panels;
     VECTOR(Tick) ticks; /* On x for a sweep, else on y. */
@@ -84,6 +85,7 @@ Panel *figure_panel(Figure *figure, const char *label, const char *title);
 Panel *figure_find_panel(const Figure *figure, const char *label, const char *title); /* Or NULL. */
 Curve *panel_curve(Panel *panel, uint32_t pen); /* Finds or adds. */
 void curve_add(Curve *curve, double x, double y);
+void curve_sort(Curve *curve); /* By x. */
 
 /* For a figure whose x is in seconds: turns it into the unit that suits it, and labels the axis. */
 void figure_use_time(Figure *figure, const char *quantity);

@@ -55,10 +55,11 @@ static void put_text(GString *out, const char *text, glong most) {
     g_autofree char *shown = printable(text, most);
     g_autoptr(GString) quoted = g_string_new(shown);
     /* A word joiner, which cannot be seen, breaks what gnuplot would pass into SVG as markup or
-     * read as an escape, and keeps an apostrophe off the ends of the string. */
+     * read as an escape. gnuplot also misreads an apostrophe that comes first, or after another. */
     g_string_replace(quoted, "&#", "&\u2060#", 0);
     g_string_replace(quoted, "]]>", "]]\u2060>", 0);
     g_string_replace(quoted, "\\U+", "\\\u2060U+", 0);
+    while (g_string_replace(quoted, "''", "'\u2060'", 0) > 0) continue;
     if (quoted->str[0] == '\'') g_string_prepend(quoted, "\u2060");
     g_string_replace(quoted, "'", "''", 0);
     g_string_append_printf(out, "'%s'", quoted->str);
@@ -109,9 +110,11 @@ static void put_tick_label(GString *out, const char *label) {
     for (glong letters = MAX_LABEL_LETTERS;; letters -= 2) {
         g_autofree char *shown = printable(label, letters);
         g_autoptr(GString) format = g_string_new(shown);
-        if (g_string_replace(format, "%", "%%", 0) > 0 && format->len > 36) continue;
+        bool is_format = g_string_replace(format, "%", "%%", 0) > 0;
+        size_t start = out->len;
         put_text(out, format->str, G_MAXINT);
-        return;
+        if (!is_format || out->len - start <= 49) return;
+        g_string_truncate(out, start);
     }
 }
 
@@ -232,6 +235,11 @@ static bool write_text(const PlotRequest *request, const Figure *figure, const c
         return fail_with(error, ERROR_SYSTEM, "%s", cause->message);
     g_ptr_array_add(request->files, g_steal_pointer(&name));
     return true;
+}
+
+bool has_gnuplot(void) {
+    g_autofree char *path = g_find_program_in_path("gnuplot");
+    return path != NULL;
 }
 
 /* One call of gnuplot. */

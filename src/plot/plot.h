@@ -17,7 +17,13 @@ typedef struct {
     GPtrArray *files;
 } PlotRequest;
 
+bool has_gnuplot(void);
+
 /* The figures of one run. A figure is left out if its CSV file is absent, as tasks.csv may be, or
  * if it does not apply, such as a rounding error that never occurred. If gnuplot is missing, the
  * scripts and the data are still written, and the ERROR_SYSTEM says how to install it. */
 bool plot_run(const PlotRequest *request, GError **error);
+
+/* The same for a study. Its runs/ lies in `study_folder`, which differs from `source` only while
+ * the study's own files are still staged. */
+bool plot_study(const PlotRequest *request, const char *study_folder, GError **error);

@@ -103,14 +103,12 @@ static bool add_waits(GPtrArray *figures, const char *folder, GError **error) {
     return true;
 }
 
-static bool add_occurring(GPtrArray *figures, const char *folder, GError **error) {
-    for (size_t i = 0; i < OCCURRING_COUNT; i++) {
-        Figure *figure = add_over_time(figures, occurring[i].name, occurring[i].heading);
-        if (!occurring[i].draw(figure, folder, figure_pen(figure, "", style_numbered(0)), error))
-            return false;
-        figure_use_time(figure, "Time");
-        if (figure->panels.count == 0) g_ptr_array_remove(figures, figure);
-    }
+static bool add_series(GPtrArray *figures, const SeriesFigure *kind, const char *folder,
+                       GError **error) {
+    Figure *figure = add_over_time(figures, kind->name, kind->heading);
+    if (!kind->draw(figure, folder, figure_pen(figure, "", style_numbered(0)), error)) return false;
+    figure_use_time(figure, "Time");
+    if (figure->panels.count == 0) g_ptr_array_remove(figures, figure);
     return true;
 }
 
@@ -120,5 +118,7 @@ bool plot_run(const PlotRequest *request, GError **error) {
     return add_shares_and_tasks(figures, folder, error) &&
            add_utilization(figures, folder, error) && add_allocation(figures, folder, error) &&
            add_fairness(figures, folder, error) && add_waits(figures, folder, error) &&
-           add_occurring(figures, folder, error) && gnuplot_draw(figures, request, error);
+           add_series(figures, &rounding_figure, folder, error) &&
+           add_series(figures, &gauges_figure, folder, error) &&
+           gnuplot_draw(figures, request, error);
 }

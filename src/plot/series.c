@@ -88,10 +88,8 @@ static bool draw_gauges(Figure *figure, const char *folder, uint32_t pen, GError
     return true;
 }
 
-const Occurring occurring[OCCURRING_COUNT] = {
-    {"rounding", "Rounding errors", draw_rounding},
-    {"gauges", "Inside the scheduler", draw_gauges},
-};
+const SeriesFigure rounding_figure = {"rounding", "Rounding errors", draw_rounding};
+const SeriesFigure gauges_figure = {"gauges", "Inside the scheduler", draw_gauges};
 
 typedef struct {
     uint32_t framework;
@@ -118,7 +116,7 @@ static bool read_shares(Shares *shares, const char *folder, GError **error) {
     while (rows_next(rows)) {
         Share row = {names_intern(shares->frameworks, rows_text(rows, 1)), rows_number(rows, 0),
                      fmax(rows_number(rows, 2), 0)};
-        if (row.framework == shares->totals.count) VECTOR_PUSH(shares->totals, 0);
+        while (row.framework >= shares->totals.count) VECTOR_PUSH(shares->totals, 0);
         shares->totals.at[row.framework] += row.share;
         VECTOR_PUSH(shares->rows, row);
     }
@@ -174,12 +172,6 @@ bool draw_shares(Figure *figure, Panel *panel, const char *folder, GError **erro
     return true;
 }
 
-static int by_x(const void *a, const void *b) {
-    double left = ((const Point *)a)->x;
-    double right = ((const Point *)b)->x;
-    return (left > right) - (left < right);
-}
-
 /* Adds a point for each wait, whose y is the part of the run's jobs that it stands for. */
 static bool read_waits(Curve *curve, const char *folder, GError **error) {
     const char *const columns[] = {"waiting_time", "fraction", NULL};
@@ -199,8 +191,8 @@ bool draw_waits(Curve *curve, const char *const *folders, GError **error) {
         if (!read_waits(curve, *folders, error)) return false;
     if (curve->points.count == 0) return true;
     curve_add(curve, 0, 0);
+    curve_sort(curve);
     Point *points = curve->points.at;
-    qsort(points, curve->points.count, sizeof *points, by_x);
     for (uint32_t i = 1; i < curve->points.count; i++) points[i].y += points[i - 1].y;
     double total = points[curve->points.count - 1].y;
     for (uint32_t i = 0; i < curve->points.count; i++) points[i].y /= total;

@@ -19,13 +19,12 @@ void series_draw(const Series *series, Panel *panel, uint32_t pen);
 
 bool resource_in_megabytes(const char *resource);
 
-/* The figures that have a panel for each thing that occurs in a run, and may have none. */
+/* A figure to which a run adds a curve in each panel that applies to it, which may be none. */
 typedef struct {
     const char *name, *heading;
     bool (*draw)(Figure *figure, const char *folder, uint32_t pen, GError **error);
-} Occurring;
-enum { OCCURRING_COUNT = 2 };
-extern const Occurring occurring[OCCURRING_COUNT];
+} SeriesFigure;
+extern const SeriesFigure rounding_figure, gauges_figure;
 
 /* A line for each of the frameworks that already have a pen, and for the largest of the rest while
  * there are colours. All others share one line. */

@@ -1,0 +1,271 @@
+#include "plot/metric_figures.h"
+
+#include "plot/series.h"
+
+#include <math.h>
+
+enum { MAX_BARS = 60, MAX_LEGEND = 24, MAX_NAMED_TICKS = 12 };
+
+/* "p95_wait@role:prod" is "95th percentile wait, role prod". The caller frees it. */
+static char *metric_title(const char *metric) {
+    static const char *const words[][2] = {
+        {"p50_", "median "},
+        {"p95_", "95th percentile "},
+        {"p99_", "99th percentile "},
+        {"jain_index", "Jain's index"},
+        {"max_", "largest "},
+        {"jain_dominant_share", "Jain's index of dominant shares"},
+        {"_seconds", " over time"},
+        {"rescinded_", "rescinded from offers, "},
+        {"_", " "},
+    };
+    size_t name = strcspn(metric, ".@");
+    size_t resource = strcspn(metric + name, "@");
+    GString *title = g_string_new_len(metric, (gssize)name);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        g_string_replace(title, words[i][0], words[i][1], 0);
+    title->str[0] = g_ascii_toupper(title->str[0]);
+    if (resource > 0) g_string_append_printf(title, ": %.*s", (int)resource - 1, metric + name + 1);
+    const char *tenant = metric + name + resource;
+    const char *colon = strchr(tenant, ':');
+    if (colon != NULL)
+        g_string_append_printf(title, ", %.*s %s", (int)(colon - tenant) - 1, tenant + 1,
+                               colon + 1);
+    return g_string_free(title, false);
+}
+
+/* The metric's own name, less any tenant, and its unit. */
+static const char *axis_label(Figure *figure, const char *metric) {
+    g_autofree char *key = g_strndup(metric, strcspn(metric, "@"));
+    g_autofree char *name = g_strndup(key, strcspn(key, "."));
+    const char *resource = key[strlen(name)] == '.' ? key + strlen(name) + 1 : NULL;
+    const char *amount = resource != NULL && resource_in_megabytes(resource) ? "MB" : resource;
+    if (g_str_has_suffix(name, "_wait") || g_str_has_suffix(name, "_turnaround") ||
+        g_str_equal(name, "makespan"))
+        return figure_text(figure, "%s (s)", key);
+    if (g_str_has_suffix(name, "utilization") || g_str_has_prefix(name, "relative_"))
+        return figure_text(figure, "%s (fraction)", key);
+    if (amount == NULL) return figure_text(figure, "%s", key);
+    bool over_time = g_str_has_suffix(name, "_seconds") || g_str_has_suffix(name, "_waste");
+    return figure_text(figure, "%s (%s%s)", key, amount, over_time ? " × s" : "");
+}
+
+typedef struct {
+    double least_positive, greatest; /* NAN if there is none. */
+    bool has_zero, has_intervals;
+} Spread;
+
+static Spread spread_of(const Variants *study, const char *metric) {
+    Spread spread = {NAN, NAN, false, false};
+    for (guint v = 0; v < study->variants->len; v++) {
+        Mean mean = variant_mean(study->variants->pdata[v], metric);
+        if (mean.mean > 0) spread.least_positive = fmin(spread.least_positive, mean.mean);
+        spread.greatest = fmax(spread.greatest, mean.mean);
+        spread.has_zero |= mean.mean <= 0;
+        spread.has_intervals |= !isnan(mean.low);
+    }
+    return spread;
+}
+
+/* A logarithmic scale cannot show 0, so with one it takes a wider spread to be worth it. */
+static bool wants_log(Spread spread) {
+    return spread.greatest > spread.least_positive * (spread.has_zero ? 1e4 : 100);
+}
+
+static void caption(Figure *figure, const Variants *study, const char *legend, bool intervals) {
+    const char *by = *legend == '\0' ? "" : figure_text(figure, "By %s. ", legend);
+    figure->note = intervals ? figure_text(figure, "%sMeans of %u seeds, with 95%% intervals.", by,
+                                           study->most_seeds)
+                             : by;
+}
+
+static Figure *add_metric_figure(GPtrArray *figures, Chart chart, const char *kind,
+                                 const char *metric) {
+    g_autofree char *name = g_strconcat(kind, "-", metric, NULL);
+    g_autofree char *title = metric_title(metric);
+    return figure_add(figures, chart, name, title);
+}
+
+static double smallest_gap(const double *numbers, guint count, double (*scale)(double)) {
+    double gap = INFINITY;
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (guint i = 0; i < count; i++) {
+        double at = scale(numbers[i]);
+        low = fmin(low, at), high = fmax(high, at);
+        for (guint j = 0; j < MIN(i, MAX_BARS); j++) gap = fmin(gap, fabs(at - scale(numbers[j])));
+    }
+    return isfinite(high - low) && high > low ? gap / (high - low) : 0;
+}
+
+static double unchanged(double number) {
+    return number;
+}
+
+/* Where each choice lies: on the scale that spreads them best, or else evenly, in order. */
+static double *place_choices(Figure *figure, const Variants *study) {
+    guint count = study->places->len;
+    double *at = g_memdup2(study->numbers, count * sizeof *at);
+    double linear = smallest_gap(at, count, unchanged);
+    double logarithmic = smallest_gap(at, count, log);
+    for (guint i = 0; i < count; i++)
+        if (at[i] <= 0) logarithmic = 0;
+    figure->x.log = logarithmic > 1.5 * linear;
+    figure->x.label = study->across;
+    if (count > MAX_NAMED_TICKS) return at;
+    bool crowded = fmax(linear, logarithmic) < 0.06;
+    if (crowded)
+        figure->x = (Scale){figure_text(figure, "%s (evenly spaced)", study->across), NAN, NAN,
+                            .log = false};
+    for (guint i = 0; i < count; i++) {
+        if (crowded) at[i] = 0;
+        for (guint j = 0; crowded && j < count; j++) at[i] += study->numbers[j] < study->numbers[i];
+        figure_tick(figure, study->places->pdata[i], at[i]);
+    }
+    return at;
+}
+
+static Point sweep_point(double x, Mean mean, const Scale *y) {
+    if (y->log && mean.mean <= 0) return (Point){x, NAN, NAN, NAN, NAN, NAN};
+    double floor = y->log ? mean.mean / 10 : 0;
+    return (Point){x, mean.mean, mean.low < floor ? floor : mean.low, mean.high, NAN, NAN};
+}
+
+void add_sweep(GPtrArray *figures, const Variants *study, const char *metric) {
+    uint32_t groups = names_count(study->groups);
+    Spread spread = spread_of(study, metric);
+    if (study->numbers == NULL || groups > MAX_LEGEND) return;
+    Figure *figure = add_metric_figure(figures, CHART_SWEEP, "sweep", metric);
+    Panel *panel = figure_panel(figure, axis_label(figure, metric), NULL);
+    if (wants_log(spread)) panel->y = (Scale){panel->y.label, NAN, NAN, .log = true};
+    figure->has_legend = groups > 1;
+    caption(figure, study, groups > 1 ? study->group_axes : "", spread.has_intervals);
+    if (panel->y.log && spread.has_zero)
+        figure->note = figure_text(figure, "%s Values of 0 are not drawn.", figure->note);
+
+    g_autofree double *at = place_choices(figure, study);
+    for (guint v = 0; v < study->variants->len; v++) {
+        const StudyVariant *variant = study->variants->pdata[v];
+        Point point = sweep_point(at[variant->place], variant_mean(variant, metric), &panel->y);
+        Style style = groups > 1 ? style_numbered(variant->group) : (Style){0, 1};
+        Curve *line = panel_curve(
+            panel, figure_pen(figure, names_text(study->groups, variant->group), style));
+        VECTOR_PUSH(line->points, point);
+        if (groups > 1 || study->variants->len > MAX_LEGEND) continue;
+        /* A grey line joins marks that have their variants' own colours. */
+        Curve *mark = panel_curve(panel, figure_pen(figure, variant->label, variant->style));
+        VECTOR_PUSH(mark->points, point);
+    }
+    for (uint32_t c = 0; c < panel->curves.count; c++) curve_sort(panel->curves.at[c]);
+}
+
+/* Rows of `per_row` bars each. */
+static void begin_bars(Figure *figure, const char *row_label, const char *metric, Spread spread,
+                       guint rows, guint per_row) {
+    Panel *panel = figure_panel(figure, row_label, NULL);
+    panel->y.low = -0.6;
+    panel->y.high = rows - 0.4;
+    figure->x = (Scale){axis_label(figure, metric), 0, NAN, .log = wants_log(spread)};
+    if (figure->x.log) figure->x.low = pow(10, floor(log10(spread.least_positive / 3)));
+    figure->panel_height = fmax(150, rows * (16.0 + 19.0 * per_row));
+    figure->has_legend = per_row > 1;
+}
+
+static void add_bar(Figure *figure, uint32_t pen, guint row, guint slot, guint per_row, Mean mean) {
+    double thickness = 0.78 / per_row;
+    double middle = row - 0.39 + (slot + 0.5) * thickness;
+    Curve *curve = panel_curve(figure->panels.at[0], pen);
+    VECTOR_PUSH(curve->points,
+                (Point){mean.mean, middle, middle - 0.46 * thickness, middle + 0.46 * thickness,
+                        mean.low < figure->x.low ? figure->x.low : mean.low, mean.high});
+}
+
+void add_bars(GPtrArray *figures, const Variants *study, const char *metric) {
+    uint32_t groups = names_count(study->groups);
+    if ((uint64_t)groups * study->places->len > MAX_BARS || groups == 0) return;
+    Figure *figure = add_metric_figure(figures, CHART_BARS, "bars", metric);
+    Spread spread = spread_of(study, metric);
+    begin_bars(figure, study->across, metric, spread, study->places->len, groups);
+    caption(figure, study, groups > 1 ? study->group_axes : "", spread.has_intervals);
+    for (guint p = 0; p < study->places->len; p++) figure_tick(figure, study->places->pdata[p], p);
+    for (guint v = 0; v < study->variants->len; v++) {
+        const StudyVariant *variant = study->variants->pdata[v];
+        const char *label = groups > 1 ? names_text(study->groups, variant->group) : variant->label;
+        add_bar(figure, figure_pen(figure, label, variant->style), variant->place, variant->group,
+                groups, variant_mean(variant, metric));
+    }
+}
+
+static void add_family(GPtrArray *figures, const Variants *study, const char *name,
+                       const GPtrArray *members) {
+    Spread spread = {NAN, NAN, false, false};
+    for (guint m = 0; m < members->len; m++) {
+        Spread own = spread_of(study, members->pdata[m]);
+        spread = (Spread){fmin(spread.least_positive, own.least_positive),
+                          fmax(spread.greatest, own.greatest), spread.has_zero || own.has_zero,
+                          spread.has_intervals || own.has_intervals};
+    }
+    Figure *figure = add_metric_figure(figures, CHART_BARS, "tenants", name);
+    begin_bars(figure, "Tenant", name, spread, members->len, study->variants->len);
+    caption(figure, study, study->axes, spread.has_intervals);
+    for (guint m = 0; m < members->len; m++) {
+        const char *metric = members->pdata[m];
+        const char *tenant = metric + strlen(name) + 1;
+        figure_tick(figure,
+                    g_str_has_prefix(tenant, "framework:") ? strchr(tenant, ':') + 1 : tenant, m);
+        for (guint v = 0; v < study->variants->len; v++) {
+            const StudyVariant *variant = study->variants->pdata[v];
+            add_bar(figure, figure_pen(figure, variant->label, variant->style), m, v,
+                    study->variants->len, variant_mean(variant, metric));
+        }
+    }
+}
+
+void add_tenant_bars(GPtrArray *figures, const Variants *study) {
+    /* With several groups, colour alone would not tell the variants' bars apart. */
+    if (names_count(study->groups) > 1 || study->variants->len > COLOUR_COUNT) return;
+    g_autoptr(Names) families = names_new();
+    for (guint first = 0; first < study->metrics->len; first++) {
+        const char *metric = study->metrics->pdata[first];
+        g_autofree char *name = g_strndup(metric, strcspn(metric, "@"));
+        g_autofree char *prefix = g_strconcat(name, "@", NULL);
+        if (names_find(families, name) != NO_ID) continue;
+        names_intern(families, name);
+        g_autoptr(GPtrArray) members = g_ptr_array_new();
+        for (guint m = first; m < study->metrics->len; m++)
+            if (g_str_has_prefix(study->metrics->pdata[m], prefix))
+                g_ptr_array_add(members, study->metrics->pdata[m]);
+        if (members->len > 1 && members->len * study->variants->len <= MAX_BARS)
+            add_family(figures, study, name, members);
+    }
+}
+
+/* The utilization metric of the resource that is busiest in any variant; or NULL. */
+static const char *busiest_resource(const Variants *study) {
+    const char *busiest = NULL;
+    double most = -1;
+    for (uint32_t m = 0; m < names_count(study->all_metrics); m++) {
+        const char *metric = names_text(study->all_metrics, m);
+        if (!g_str_has_prefix(metric, "utilization.") || strchr(metric, '@') != NULL) continue;
+        double greatest = spread_of(study, metric).greatest;
+        if (greatest > most) busiest = metric, most = greatest;
+    }
+    return busiest;
+}
+
+void add_tradeoff(GPtrArray *figures, const Variants *study) {
+    const char *efficiency = busiest_resource(study);
+    if (efficiency == NULL || study->variants->len > MAX_LEGEND) return;
+    Figure *figure = figure_add(figures, CHART_SCATTER, "tradeoff", "Fairness against efficiency");
+    Panel *panel = figure_panel(figure, "Jain's index (1 is fair)", NULL);
+    panel->y.low = NAN;
+    figure->x.label = axis_label(figure, efficiency);
+    caption(figure, study, study->axes, spread_of(study, efficiency).has_intervals);
+    for (guint v = 0; v < study->variants->len; v++) {
+        const StudyVariant *variant = study->variants->pdata[v];
+        Mean x = variant_mean(variant, efficiency);
+        Mean y = variant_mean(variant, "jain_index");
+        Curve *curve = panel_curve(panel, figure_pen(figure, variant->label, variant->style));
+        VECTOR_PUSH(curve->points, (Point){x.mean, y.mean, y.low, y.high, x.low, x.high});
+    }
+}

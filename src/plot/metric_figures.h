@@ -1,0 +1,10 @@
+/* The figures of a study that show means with their intervals. */
+#pragma once
+
+#include "plot/variants.h"
+
+/* Each adds nothing where it does not apply. */
+void add_sweep(GPtrArray *figures, const Variants *study, const char *metric);
+void add_bars(GPtrArray *figures, const Variants *study, const char *metric);
+void add_tenant_bars(GPtrArray *figures, const Variants *study); /* One metric, several tenants. */
+void add_tradeoff(GPtrArray *figures, const Variants *study);    /* Fairness against efficiency. */

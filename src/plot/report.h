@@ -1,0 +1,28 @@
+/* report.html: a study on one page, which needs no other file. */
+#pragma once
+
+#include <glib.h>
+
+/* A table of texts. Its first row is the header, and its first `key_columns` name a variant. */
+typedef struct {
+    char *title;
+    char *caption; /* May be NULL. */
+    guint columns, key_columns;
+    GPtrArray *cells; /* Row by row. */
+} Grid;
+
+Grid *grid_new(const char *title, guint columns, guint key_columns);
+void grid_free(Grid *grid);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grid, grid_free)
+void grid_add(Grid *grid, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef struct {
+    const char *title, *subtitle;
+    const char *command;
+    const Grid *means, *differences, *settings; /* The last two may be NULL. */
+    const GPtrArray *notes;
+    const char *folder;     /* Where the figures are. */
+    const GPtrArray *files; /* Those that end in .svg are shown, in this order. */
+} Report;
+
+char *report_html(const Report *report); /* The caller frees it. */

@@ -1,0 +1,123 @@
+/* The figures of a study: its means, then its variants' distributions and series. */
+#include "plot/gnuplot.h"
+#include "plot/metric_figures.h"
+#include "plot/rows.h"
+#include "plot/series.h"
+
+#include <math.h>
+
+enum { MAX_LINES = 16, MAX_SHARE_PANELS = 6, MAX_RESOURCE_PANELS = 4 };
+
+static const StudyVariant *variant_at(const Variants *study, guint index) {
+    return study->variants->pdata[index];
+}
+
+/* The folder of the run whose series stand for a variant. */
+static const char *first_run(const Variants *study, guint index) {
+    return variant_at(study, index)->folders->pdata[0];
+}
+
+static void caption(Figure *figure, const Variants *study, guint shown, const char *seeds) {
+    const char *by = *study->axes == '\0' ? "" : figure_text(figure, "By %s. ", study->axes);
+    const char *part =
+        shown == study->variants->len
+            ? ""
+            : figure_text(figure, "The first %u of %u variants. ", shown, study->variants->len);
+    figure->note = figure_text(figure, "%s%s%s", by, part, study->most_seeds > 1 ? seeds : "");
+}
+
+/* Variant i has pen i. */
+static Figure *add_lines(GPtrArray *figures, const Variants *study, const char *name,
+                         const char *heading, const char *seeds) {
+    Figure *figure = figure_add(figures, CHART_LINES, name, heading);
+    for (guint v = 0; v < MIN(study->variants->len, MAX_LINES); v++) {
+        const StudyVariant *variant = variant_at(study, v);
+        VECTOR_PUSH(figure->pens, (Pen){variant->label, variant->style});
+    }
+    caption(figure, study, figure->pens.count, seeds);
+    return figure;
+}
+
+static bool add_waits(GPtrArray *figures, const Variants *study, GError **error) {
+    Figure *figure =
+        add_lines(figures, study, "waits", "Waiting times", "Averaged over the seeds.");
+    for (uint32_t v = 0; v < figure->pens.count; v++) {
+        const char *const *folders = (const char *const *)variant_at(study, v)->folders->pdata;
+        if (!draw_waits(panel_curve(waits_panel(figure), v), folders, error)) return false;
+    }
+    waits_choose_scale(figure);
+    return true;
+}
+
+static bool draw_utilization(Figure *figure, const char *folder, uint32_t pen, GError **error) {
+    g_autoptr(GPtrArray) list =
+        series_read(folder, "utilization.csv", "resource", "utilization", error);
+    for (guint i = 0; list != NULL && i < MIN(list->len, MAX_RESOURCE_PANELS); i++) {
+        const Series *series = list->pdata[i];
+        Panel *panel =
+            figure_panel(figure, figure_text(figure, "%s (fraction)", series->key), NULL);
+        panel->y.high = fmax(panel->y.high, 1.04 * fmax(1, series->peak));
+        series_draw(series, panel, pen);
+    }
+    return list != NULL;
+}
+
+static bool draw_fairness(Figure *figure, const char *folder, uint32_t pen, GError **error) {
+    g_autoptr(GPtrArray) list = series_read(folder, "fairness.csv", NULL, "jain_index", error);
+    Panel *panel = figure_panel(figure, "Jain's index (1 is fair)", NULL);
+    panel->y.high = 1.04;
+    if (list != NULL && list->len > 0) series_draw(list->pdata[0], panel, pen);
+    return list != NULL;
+}
+
+static bool add_series(GPtrArray *figures, const Variants *study, const SeriesFigure *kind,
+                       GError **error) {
+    Figure *figure = add_lines(figures, study, kind->name, kind->heading, "First seed.");
+    for (uint32_t v = 0; v < figure->pens.count; v++)
+        if (!kind->draw(figure, first_run(study, v), v, error)) return false;
+    figure_use_time(figure, "Time");
+    if (figure->panels.count == 0) g_ptr_array_remove(figures, figure);
+    return true;
+}
+
+static bool add_shares(GPtrArray *figures, const Variants *study, GError **error) {
+    Figure *figure = figure_add(figures, CHART_LINES, "shares", "Shares of the cluster");
+    guint shown = MIN(study->variants->len, MAX_SHARE_PANELS);
+    caption(figure, study, shown, "First seed.");
+    for (guint v = 0; v < shown; v++) {
+        Panel *panel = figure_panel(figure, "Dominant share", variant_at(study, v)->label);
+        if (!draw_shares(figure, panel, first_run(study, v), error)) return false;
+    }
+    figure->same_y = true;
+    if (shown > 2) figure->panel_height = 120;
+    figure_use_time(figure, "Time");
+    return true;
+}
+
+static bool add_from_runs(GPtrArray *figures, const Variants *study, GError **error) {
+    const SeriesFigure kinds[] = {
+        {"utilization", "Utilization", draw_utilization},
+        {"fairness", "Fairness, against weighted DRF", draw_fairness},
+        rounding_figure,
+        gauges_figure,
+    };
+    if (!add_waits(figures, study, error) || !add_shares(figures, study, error)) return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (!add_series(figures, study, &kinds[i], error)) return false;
+    return true;
+}
+
+bool plot_study(const PlotRequest *request, const char *study_folder, GError **error) {
+    g_autoptr(Variants) study = variants_read(request->source, study_folder, error);
+    if (study == NULL) return false;
+    g_autoptr(GPtrArray) figures = figures_new();
+    const GPtrArray *metrics = study->metrics;
+    for (guint m = 0; m < metrics->len; m++) add_sweep(figures, study, metrics->pdata[m]);
+    add_tenant_bars(figures, study);
+    for (guint m = 0; m < metrics->len; m++) add_bars(figures, study, metrics->pdata[m]);
+    add_tradeoff(figures, study);
+    /* runs/ is large, and may have been left behind when the study was copied. */
+    bool has_runs = study->variants->len > 0 && rows_exist(study_folder, "runs");
+    return (!has_runs || add_from_runs(figures, study, error)) &&
+           gnuplot_draw(figures, request, error);
+}

@@ -1,0 +1,43 @@
+/* A study as its CSV files tell it, arranged for drawing.
+ *
+ * One axis runs across the figures: the last that is numeric, or else the last. The choices on all
+ * the other axes make up a variant's group. With several groups, a variant's colour tells its group
+ * and its dash its place across. */
+#pragma once
+
+#include "base/error.h"
+#include "base/names.h"
+#include "plot/figure.h"
+
+typedef struct {
+    double mean, low, high; /* NAN if undefined. */
+} Mean;
+
+typedef struct {
+    char *label;
+    uint32_t group, place;
+    Style style;
+    GPtrArray *folders; /* Of its finished runs, by seed. NULL-terminated. */
+    GHashTable *means;  /* A Mean by metric. */
+} StudyVariant;
+
+typedef struct {
+    GPtrArray *variants; /* Those with a finished run. */
+    GPtrArray *metrics;  /* The names to plot. */
+    Names *all_metrics;
+    char *axes; /* Their paths, for a caption. */
+    uint32_t most_seeds;
+
+    char *across;      /* Its path. */
+    GPtrArray *places; /* The label of each of its choices. */
+    double *numbers;   /* Their values, or NULL if it is not numeric. */
+    Names *groups;     /* Their labels. */
+    char *group_axes;
+} Variants;
+
+/* `folder` has the CSV files, and the runs' paths are relative to `runs_folder`. */
+Variants *variants_read(const char *folder, const char *runs_folder, GError **error);
+void variants_free(Variants *variants);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variants, variants_free)
+
+Mean variant_mean(const StudyVariant *variant, const char *metric);

@@ -1,0 +1,172 @@
+#include "plot/gnuplot.h"
+#include "plot/rows.h"
+#include "plot/series.h"
+#include "support/simulate.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+static void gather_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *text, gsize length,
+                        gpointer gathered, GError **error G_GNUC_UNUSED) {
+    g_string_append_len(gathered, text, (gssize)length);
+}
+
+/* The words in an SVG file, which must be well-formed. The caller frees them. */
+static char *words_in(const char *folder, const char *name) {
+    g_autofree char *svg = scratch_read(folder, name);
+    cr_assert_not_null(svg, "%s is missing", name);
+    cr_expect_null(strstr(svg, "]]>"), "%s", name);
+    GString *words = g_string_new(NULL);
+    const GMarkupParser parser = {.text = gather_text};
+    g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, words, NULL);
+    g_autoptr(GError) error = NULL;
+    cr_expect(g_markup_parse_context_parse(context, svg, -1, &error), "%s: %s", name,
+              error != NULL ? error->message : "");
+    g_string_replace(words, "\u2060", "", 0);
+    return g_string_free(words, false);
+}
+
+static void draw(const char *folder, GPtrArray *figures, PlotFormat format) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    PlotRequest request = {.source = folder, .target = folder, .format = format, .files = files};
+    g_autoptr(GError) error = NULL;
+    bool drawn = figures ? gnuplot_draw(figures, &request, &error) : plot_run(&request, &error);
+    cr_assert(drawn, "%s", error != NULL ? error->message : "");
+}
+
+Test(figures, names_stay_text_everywhere) {
+    static const char *const names[][2] = {
+        {"web_api^2 {x} ~y", NULL},
+        {"`touch made`", NULL},
+        {"@name $1 #x", NULL},
+        {"'a'; print 'b'", NULL},
+        {"\"q\" back\\", NULL},
+        {"<b>&amp; &#x1; ]]>", NULL},
+        {"100% %s %n", NULL},
+        {"日本語 \\U+221E \\n", NULL},
+        {"''", NULL},
+        {"a\n!touch made\x01", "a !touch made"},
+        {"bad \xff", "bad \ufffd"},
+    };
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autoptr(GPtrArray) figures = figures_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *name = names[i][0];
+        Figure *figure = figure_add(figures, CHART_BARS, "../| x", name);
+        figure->note = figure->x.label = name;
+        figure_tick(figure, name, 0);
+        curve_add(panel_curve(figure_panel(figure, name, name),
+                              figure_pen(figure, name, style_numbered(0))),
+                  1, 0);
+    }
+    draw(folder, figures, PLOT_SVG);
+    for (guint i = 0; i < figures->len; i++) {
+        g_autofree char *file = g_strconcat(((Figure *)figures->pdata[i])->name, ".svg", NULL);
+        g_autofree char *words = words_in(folder, file);
+        g_auto(GStrv) between = g_strsplit(words, names[i][1] ? names[i][1] : names[i][0], 0);
+        /* The heading, the note, both axes, the panel's title, the tick and the legend. */
+        cr_expect_geq(g_strv_length(between), 7 + 1, "%s", names[i][0]);
+    }
+    cr_expect_not(rows_exist(folder, "made"));
+}
+
+Test(figures, thinning_keeps_the_extremes) {
+    g_autoptr(GPtrArray) figures = figures_new();
+    Figure *figure = figure_add(figures, CHART_LINES, "long", "");
+    Curve *curve = panel_curve(figure_panel(figure, "y", NULL), 0);
+    for (int i = 0; i < 100000; i++) curve_add(curve, i, i == 31337 ? 9 : 1 + i % 2);
+    figure_finish(figure);
+    cr_expect_leq(curve->points.count, 2500);
+    double highest = 0;
+    for (uint32_t i = 0; i < curve->points.count; i++)
+        highest = fmax(highest, curve->points.at[i].y);
+    cr_expect_eq(highest, 9);
+    cr_expect_eq(curve->points.at[curve->points.count - 1].x, 99999);
+}
+
+Test(figures, many_frameworks_become_the_largest_and_others) {
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autoptr(GString) shares = g_string_new("time,framework,dominant_share\n");
+    for (int f = 1; f <= 94; f++) g_string_append_printf(shares, "10,'=f%d,%de-4\n", f, f);
+    scratch_write(folder, "shares.csv", shares->str);
+    scratch_write(folder, "fairness.csv", "time\n0\n10\n20\n");
+    g_autoptr(GPtrArray) figures = figures_new();
+    Figure *figure = figure_add(figures, CHART_LINES, "shares", "");
+    Panel *panel = figure_panel(figure, "", NULL);
+    cr_assert(draw_shares(figure, panel, folder, NULL));
+
+    cr_assert_eq(figure->pens.count, 8);
+    cr_expect_str_eq(figure->pens.at[0].label, "=f94");
+    cr_expect_str_eq(figure->pens.at[6].label, "=f88");
+    /* 1 + 2 + ... + 87 = 3828, and a framework without a row has no share. */
+    const Point *others = panel_curve(panel, 7)->points.at;
+    cr_expect(others[0].y == 0 && others[2].y == 0);
+    cr_expect_float_eq(others[1].y, 0.3828, 1e-12);
+}
+
+Test(figures, each_run_weighs_the_same_in_a_distribution) {
+    g_autoptr(Scratch) a = scratch_new();
+    g_autoptr(Scratch) b = scratch_new();
+    scratch_write(a, "waits.csv", "waiting_time,fraction\n1,0.5\n3,1\n");
+    scratch_write(b, "waits.csv", "waiting_time,fraction\n2,1\n");
+    Curve curve = {0};
+    cr_assert(draw_waits(&curve, WORDS(a, b), NULL));
+    const double expected[] = {0, 0.25, 0.75, 1};
+    cr_assert_eq(curve.points.count, 4);
+    for (int i = 0; i < 4; i++)
+        cr_expect(curve.points.at[i].x == i && curve.points.at[i].y == expected[i]);
+    g_free(curve.points.at);
+}
+
+Test(figures, a_run_in_which_nothing_happens_is_drawn_in_every_format) {
+    g_autoptr(Simulated) run = SIMULATE(.text = "cluster: [{name: a, resources: {cpus: 1}}]");
+    for (PlotFormat format = PLOT_SVG; format <= PLOT_PDF; format++)
+        draw(run->folder, NULL, format);
+    g_autofree char *words = words_in(run->folder, "waits.svg");
+    cr_expect_not_null(strstr(words, "nothing to show"));
+    cr_expect_not(rows_exist(run->folder, "rounding.svg"));
+}
+
+Test(figures, too_many_tasks_for_boxes_are_counted) {
+    /* Both agents run 1,000 tasks from the first moment to the last. */
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = "cluster: [{name: a, count: 2, resources: {cpus: 1000}}]\n"
+                         "workload: {jobs: [{tasks: 2000, duration: 2h, resources: {cpus: 1}}]}\n",
+                 .no_verify = true);
+    draw(run->folder, NULL, PLOT_SVG);
+    g_autofree char *words = words_in(run->folder, "tasks.svg");
+    cr_expect_not_null(strstr(words, "Time (min)"));
+    g_autofree char *data = scratch_read(run->folder, "tasks.dat");
+    g_auto(GStrv) lines = g_strsplit(g_strstrip(data), "\n", 0);
+    cr_assert_gt(g_strv_length(lines), 1);
+    for (char **line = lines + 1; *line != NULL; line++)
+        if (!g_str_has_suffix(*line, " 1000")) cr_assert_fail("%s", *line);
+}
+
+Test(figures, gnuplot_alone_redraws_the_same_image_from_anywhere) {
+    g_autoptr(Simulated) run = SIMULATE(.file = "scenarios/three-models.yaml", .no_verify = true,
+                                        .set = WORDS("until=2m", "expect=null"));
+    draw(run->folder, NULL, PLOT_SVG);
+    g_autofree char *before = scratch_read(run->folder, "shares.svg");
+    scratch_write(run->folder, "shares.svg", "");
+    g_autofree char *script = g_build_filename(run->folder, "shares.gp", NULL);
+    cr_assert(g_spawn_sync(NULL, (char *[]){"gnuplot", "-d", script, NULL}, NULL,
+                           G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
+    g_autofree char *after = scratch_read(run->folder, "shares.svg");
+    cr_expect(g_str_equal(before, after));
+}
+
+Test(figures, a_damaged_table_is_refused_with_its_line) {
+    static const char *const cases[][2] = {
+        {"time,jain\n", "fairness.csv:1:1: there is no column 'jain_index'"},
+        {"time,jain_index\n0,1\n1,high\n", "fairness.csv:3:1: jain_index is 'high'"},
+        {"time,jain_index\n0\n", "fairness.csv:2:1: the row has 1 cells"},
+    };
+    g_autoptr(Scratch) folder = scratch_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        scratch_write(folder, "fairness.csv", cases[i][0]);
+        g_autoptr(GError) error = NULL;
+        cr_assert_null(series_read(folder, "fairness.csv", NULL, "jain_index", &error));
+        cr_expect_not_null(strstr(error->message, cases[i][1]), "%s", error->message);
+    }
+}
