@@ -13,7 +13,7 @@
 static const Command *const commands[] = {
     &run_command,
 
-    /* compare, plot */
+    &compare_command, &compare_task_command, &plot_command,
 
     &check_command,
 

@@ -1,0 +1,55 @@
+/* allocsim plot */
+#include "plot/plot.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/table.h"
+#include "plot/rows.h"
+#include "study/result_folder.h"
+
+#include <stdio.h>
+
+static bool read_format(const char *name, PlotFormat *format, GError **error) {
+    if (name == NULL) return true;
+    for (*format = 0; plot_format_names[*format] != NULL; ++*format)
+        if (g_ascii_strcasecmp(plot_format_names[*format], name) == 0) return true;
+    return fail(error, "--format: '%s' is not a format; expected svg, png or pdf", name);
+}
+
+static void print_images(const char *folder, const GPtrArray *files, PlotFormat format) {
+    for (guint i = 0; i < files->len; i++) {
+        if (!g_str_has_suffix(files->pdata[i], plot_format_names[format])) continue;
+        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
+        g_autofree char *shown = text_printable(path, false);
+        puts(shown);
+    }
+}
+
+static bool plot(const Arguments *arguments, GError **error) {
+    const char *path = arguments_operand(arguments);
+    PlotFormat format = PLOT_SVG;
+    if (!read_format(arguments_value(arguments, "format"), &format, error)) return false;
+    bool is_study = rows_exist(path, "comparison.csv");
+    if (!is_study && !rows_exist(path, "summary.csv"))
+        return fail(error,
+                    "%s: there are no results here; expected a folder that `run` or "
+                    "`compare` wrote",
+                    path);
+
+    interrupts_catch();
+    g_autoptr(ResultFolder) folder = result_folder_open(path, RESULT_AMEND, error);
+    if (folder == NULL) return false;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    PlotRequest request = {path, result_folder_staging(folder), format, 0, files};
+    bool drawn = is_study ? plot_study(&request, path, error) : plot_run(&request, error);
+    if (!drawn || !result_folder_commit(folder, error)) return false;
+    print_images(path, files, format);
+    return true;
+}
+
+const Command plot_command = {
+    .name = "plot",
+    .operand = "DIR",
+    .summary = "Draw the figures of a run or a study again, from its CSV files",
+    .options = (const Option[]){{"format", 0, "FORMAT", "svg (the default), png or pdf"}, {0}},
+    .run = plot,
+};

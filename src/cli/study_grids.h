@@ -1,0 +1,11 @@
+/* A gathered study as tables for people, which the terminal and the report both show. */
+#pragma once
+
+#include "plot/report.h"
+#include "study/compare/study.h"
+
+Grid *means_grid(const Study *study);
+Grid *differences_grid(const Study *study); /* NULL with only one variant. */
+Grid *settings_grid(const Study *study);    /* NULL if nothing is varied. */
+
+void grid_print(const Grid *grid); /* To stdout. NULL prints nothing. */

@@ -1,0 +1,213 @@
+#include "study/compare/cache.h"
+
+#include "study/simulation.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <inttypes.h>
+
+#define SCRATCH_PREFIX ".allocsim-partial-"
+#define RECORD "record.ini"
+
+enum { KEY_DIGITS = 20 };
+
+static bool digest_file(GChecksum *checksum, const char *path, GError **error) {
+    FILE *file = fopen(path, "rb");
+    if (file == NULL) return fail(error, "%s: cannot be read: %s", path, g_strerror(errno));
+    guchar bytes[1 << 16];
+    uint64_t total = 0;
+    for (size_t size = 0; (size = fread(bytes, 1, sizeof bytes, file)) > 0; total += size)
+        g_checksum_update(checksum, bytes, (gssize)size);
+    bool whole = !ferror(file) || fail(error, "%s: cannot be read: %s", path, g_strerror(errno));
+    (void)fclose(file);
+    /* Bytes that move from one file to the next must change the digest. */
+    g_checksum_update(checksum, (const guchar *)&total, sizeof total);
+    return whole;
+}
+
+Cache *cache_new(const Design *design, const char *program_name, GError **error) {
+    g_autoptr(Cache) cache = g_new0(Cache, 1);
+    cache->design = design;
+    /* This link leads to the bytes that are running, even after a rebuild has replaced them. */
+    const char *running = "/proc/self/exe";
+    cache->program = g_file_read_link(running, NULL);
+    if (cache->program == NULL) running = cache->program = g_find_program_in_path(program_name);
+    if (cache->program == NULL) {
+        fail_with(error, ERROR_SYSTEM, "cannot find the program %s; call it by its path",
+                  program_name);
+        return NULL;
+    }
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    if (!digest_file(checksum, running, error)) return NULL;
+    cache->program_digest = g_strdup(g_checksum_get_string(checksum));
+    return g_steal_pointer(&cache);
+}
+
+void cache_locate(Cache *cache, const char *study_folder) {
+    cache->folder = g_build_filename(study_folder, "runs", NULL);
+}
+
+void cache_free(Cache *cache) {
+    if (cache == NULL) return;
+    g_free(cache->folder);
+    g_free(cache->program);
+    g_free(cache->program_digest);
+    g_free(cache);
+}
+
+static bool digest_scenario(GChecksum *checksum, const Loaded *loaded, GError **error) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out != NULL) loaded_write_yaml(loaded, NULL, out);
+    bool written = out != NULL && fclose(out) == 0;
+    for (const char *line = text; written && *line != '\0';) {
+        size_t length = strcspn(line, "\n");
+        length += line[length] == '\n';
+        if (strncmp(line, "seed:", strlen("seed:")) != 0)
+            g_checksum_update(checksum, (const guchar *)line, (gssize)length);
+        line += length;
+    }
+    free(text);
+    return written || fail_with(error, ERROR_SYSTEM, "out of memory");
+}
+
+char *cache_key(const Cache *cache, const Plan *plan, GError **error) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)cache->program_digest, -1);
+    g_checksum_update(checksum, (const guchar *)(cache->design->request.verify ? "v" : "-"), 1);
+    if (!digest_scenario(checksum, plan->loaded, error)) return NULL;
+    /* The scenario's own file counts only as resolved: a new comment or seed count redoes nothing.
+     */
+    const GPtrArray *files = plan->loaded->files;
+    for (guint i = cache->design->path_is_scenario ? 1 : 0; i < files->len; i++)
+        if (!digest_file(checksum, files->pdata[i], error)) return NULL;
+    if (plan->policy->file != NULL && !digest_file(checksum, plan->policy->file, error))
+        return NULL;
+    return g_strndup(g_checksum_get_string(checksum), KEY_DIGITS);
+}
+
+char *cache_run_name(RunId run) {
+    return g_strdup_printf("%s-%" PRIu64, run.key, run.seed);
+}
+
+char *cache_path(const Cache *cache, RunId run) {
+    g_autofree char *name = cache_run_name(run);
+    return g_build_filename(cache->folder, name, NULL);
+}
+
+static int64_t file_size(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    GStatBuf status;
+    return g_stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+bool cache_has(const Cache *cache, RunId run, Reply *record) {
+    g_auto(Reply) own = reply_new();
+    GKeyFile *keys = record != NULL ? record->keys : own.keys;
+    g_autofree char *folder = cache_path(cache, run);
+    g_autofree char *path = g_build_filename(folder, RECORD, NULL);
+    if (!g_key_file_load_from_file(keys, path, 0, NULL)) return false;
+    g_auto(GStrv) names = g_key_file_get_keys(keys, "bytes", NULL, NULL);
+    for (char **name = names; name != NULL && *name != NULL; name++)
+        if (file_size(folder, *name) != g_key_file_get_int64(keys, "bytes", *name, NULL))
+            return false;
+    return names != NULL;
+}
+
+static gint by_text(gconstpointer a, gconstpointer b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* In order. A folder that cannot be read has none. */
+static GPtrArray *names_in(const char *folder) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; listing != NULL && (name = g_dir_read_name(listing)) != NULL;)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, by_text);
+    return names;
+}
+
+static bool write_record(ResultFolder *folder, Reply *record, GError **error) {
+    const char *staging = result_folder_staging(folder);
+    g_autoptr(GPtrArray) names = names_in(staging);
+    for (guint i = 0; i < names->len; i++)
+        if (g_str_has_suffix(names->pdata[i], ".csv"))
+            g_key_file_set_int64(record->keys, "bytes", names->pdata[i],
+                                 file_size(staging, names->pdata[i]));
+    g_autofree char *text = g_key_file_to_data(record->keys, NULL, NULL);
+    return result_folder_write(folder, RECORD, text, error);
+}
+
+static bool simulate_into(const Plan *plan, bool verify, const char *path, GError **error) {
+    g_auto(Reply) record = reply_new();
+    g_autoptr(Simulation) simulation = simulation_new(
+        plan, (EngineOptions){.verify = verify, .warnings = &record.warnings}, error);
+    if (simulation == NULL) return false;
+    g_autoptr(ResultFolder) folder = result_folder_open(path, RESULT_REPLACE, error);
+    if (folder == NULL) return false;
+    g_autoptr(Results) results =
+        simulation_record(simulation, &(RunOutput){.folder = folder, .no_tasks = true}, error);
+    if (results == NULL) return false;
+    if (simulation->engine->drew_random) reply_put(&record, "random", "yes");
+    return write_record(folder, &record, error) && result_folder_commit(folder, error);
+}
+
+char *cache_scratch(const Cache *cache, GError **error) {
+    g_autofree char *path = g_build_filename(cache->folder, SCRATCH_PREFIX "XXXXXX", NULL);
+    if (g_mkdir_with_parents(cache->folder, 0777) == 0 && g_mkdtemp_full(path, 0777) != NULL)
+        return g_steal_pointer(&path);
+    fail_with(error, ERROR_SYSTEM, "cannot write in %s: %s", cache->folder, g_strerror(errno));
+    return NULL;
+}
+
+/* Moves a whole run into place, in one step unless a damaged copy is in the way. */
+static bool publish(const Cache *cache, RunId run, const char *scratch, GError **error) {
+    g_autofree char *path = cache_path(cache, run);
+    if (g_rename(scratch, path) == 0 || cache_has(cache, run, NULL)) return true;
+    g_autoptr(GPtrArray) names = names_in(scratch);
+    g_autofree char *record = g_build_filename(path, RECORD, NULL);
+    (void)g_remove(record);
+    /* File by file, since the user may have put something there; the record goes last. */
+    guint index = 0;
+    if (g_ptr_array_find_with_equal_func(names, RECORD, g_str_equal, &index))
+        g_ptr_array_add(names, g_ptr_array_steal_index(names, index));
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *from = g_build_filename(scratch, names->pdata[i], NULL);
+        g_autofree char *to = g_build_filename(path, names->pdata[i], NULL);
+        if (g_rename(from, to) != 0)
+            return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", to, g_strerror(errno));
+    }
+    return true;
+}
+
+bool cache_fill(const Cache *cache, RunId run, GError **error) {
+    g_autoptr(Plan) plan = design_plan(cache->design, run.variant, &run.seed, NULL, error);
+    g_autofree char *key = plan == NULL ? NULL : cache_key(cache, plan, error);
+    if (key == NULL) return false;
+    if (!g_str_equal(key, run.key))
+        return fail(error, "the scenario, an input or the program has changed since the study "
+                           "began; start it again");
+    g_autofree char *scratch = cache_scratch(cache, error);
+    return scratch != NULL && simulate_into(plan, cache->design->request.verify, scratch, error) &&
+           publish(cache, run, scratch, error);
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED) {
+    (void)g_remove(path);
+    return 0;
+}
+
+void cache_tidy(const Cache *cache) {
+    g_autoptr(GPtrArray) names = names_in(cache->folder);
+    for (guint i = 0; i < names->len; i++) {
+        if (!g_str_has_prefix(names->pdata[i], SCRATCH_PREFIX)) continue;
+        /* Renamed first, so that a run that is somehow still alive cannot publish half of it. */
+        g_autofree char *path = g_build_filename(cache->folder, names->pdata[i], NULL);
+        g_autofree char *doomed = g_strconcat(path, "~", NULL);
+        if (g_rename(path, doomed) == 0) nftw(doomed, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    }
+}

@@ -1,0 +1,47 @@
+/* A study's finished runs, each an ordinary result folder under runs/, named KEY-SEED. The key is
+ * a digest of all else that decides the results, so a folder that is there can be reused. */
+#pragma once
+
+#include "study/compare/design.h"
+#include "study/compare/workers.h"
+
+typedef struct {
+    const Design *design; /* Borrowed. */
+    char *folder;         /* runs/ */
+    char *program;        /* The path of this program. */
+    char *program_digest;
+} Cache;
+
+/* `program_name` is argv[0], for systems that cannot say where the program lies. */
+Cache *cache_new(const Design *design, const char *program_name, GError **error);
+/* Keys need no folder, but all else does. It creates nothing yet. */
+void cache_locate(Cache *cache, const char *study_folder);
+void cache_free(Cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
+
+/* Of the resolved scenario less its seed, and of the bytes of its input files, its plug-in and
+ * this program. The caller frees it. */
+char *cache_key(const Cache *cache, const Plan *plan, GError **error);
+
+typedef struct {
+    uint32_t variant;
+    uint64_t seed;
+    const char *key;
+} RunId;
+
+/* The name of its folder, and the path. The caller frees them. */
+char *cache_run_name(RunId run);
+char *cache_path(const Cache *cache, RunId run);
+
+/* Whether the run is there with all its files. If so `record`, unless it is NULL, gets the run's
+ * warnings, and the fact "random" if it drew a random number. */
+bool cache_has(const Cache *cache, RunId run, Reply *record);
+
+/* Simulates the run and stores it. Fails if its inputs no longer give its key. */
+bool cache_fill(const Cache *cache, RunId run, GError **error);
+
+/* Removes what killed runs left behind. */
+void cache_tidy(const Cache *cache);
+
+/* Makes a hidden folder in runs/, which `cache_tidy` removes. The caller frees the path. */
+char *cache_scratch(const Cache *cache, GError **error);

@@ -1,0 +1,55 @@
+/* What a study compares: its axes, from the command line or the scenario's `compare:` section.
+ * A variant is one choice on each axis. They are numbered with the last axis changing fastest. */
+#pragma once
+
+#include "input/yaml_tree.h"
+#include "study/plan.h"
+
+typedef struct {
+    const char *text; /* Its cell in the tables. */
+    VECTOR(Override) overrides;
+} Choice;
+
+/* A varied PATH; or the named variants, whose column is "variant". */
+typedef struct {
+    const char *column;
+    VECTOR(Choice) choices;
+} Axis;
+
+typedef struct {
+    const char *key; /* METRIC, METRIC@framework:NAME or METRIC@role:NAME. */
+    Place place;     /* No file if it is from the command line. */
+} WantedMetric;
+
+/* The lists are NULL-terminated. Whatever is given here replaces its part of the section, and any
+ * `varies` replace the named variants too. A design borrows all of it. */
+typedef struct {
+    const char *path;
+    const char *const *sets, *const *varies, *const *metrics;
+    uint32_t seeds; /* 0 if not given. */
+    bool strict, verify;
+} DesignRequest;
+
+typedef struct {
+    DesignRequest request;
+    bool path_is_scenario; /* And not a trace that stands for one. */
+    VECTOR(Axis) axes;
+    VECTOR(WantedMetric) metrics;
+    uint32_t variant_count, seeds;
+    YamlTree *tree;
+    GStringChunk *texts;
+} Design;
+
+Design *design_read(const DesignRequest *request, WarningSink *warnings, GError **error);
+void design_free(Design *design);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
+
+uint32_t design_choice_index(const Design *design, uint32_t variant, uint32_t axis);
+const Choice *design_choice(const Design *design, uint32_t variant, uint32_t axis);
+/* "scheduler.model=queue, until=1h", for messages. The caller frees it. */
+char *design_describe(const Design *design, uint32_t variant);
+
+/* `plan_read` for a variant, without the scenario's `expect`, which is about its base run.
+ * `seed` may be NULL, for the scenario's own. */
+Plan *design_plan(const Design *design, uint32_t variant, const uint64_t *seed,
+                  WarningSink *warnings, GError **error);

@@ -1,0 +1,104 @@
+/* Reads the finished runs' metrics back from their CSV files, whoever ran them and when. */
+#include "study/compare/study.h"
+
+#include "plot/rows.h"
+
+const char *study_cell(const Study *study, uint32_t run, uint32_t metric) {
+    const Run *row = &study->runs[run];
+    return metric < row->cells.count && row->cells.at[metric] != NULL ? row->cells.at[metric] : "";
+}
+
+static void put_cell(Study *study, Run *run, const char *metric, const char *text) {
+    uint32_t index = names_intern(study->metrics, metric);
+    while (run->cells.count <= index) VECTOR_PUSH(run->cells, NULL);
+    run->cells.at[index] = g_string_chunk_insert(study->texts, text);
+}
+
+static bool read_summary(Study *study, Run *run, const char *folder, GError **error) {
+    const char *const columns[] = {"metric", "value", NULL};
+    g_autoptr(Rows) rows = rows_open(folder, "summary.csv", columns, error);
+    if (rows == NULL) return false;
+    while (rows_next(rows)) put_cell(study, run, rows_text(rows, 0), rows_text(rows, 1));
+    return rows_finish(rows, error);
+}
+
+/* If `key` is METRIC@KIND:NAME. A variant may lack the tenant or the metric. */
+static bool read_tenant(Study *study, Run *run, const char *folder, const char *key,
+                        const char *kind, GError **error) {
+    g_autofree char *separator = g_strconcat("@", kind, ":", NULL);
+    const char *at = strchr(key, '@');
+    if (at == NULL || !g_str_has_prefix(at, separator)) return true;
+    g_autofree char *metric = g_strndup(key, (size_t)(at - key));
+    g_autofree char *file = g_strconcat(kind, "s.csv", NULL);
+    g_autoptr(Rows) rows = rows_open(folder, file, NULL, error);
+    if (rows == NULL) return false;
+    const char *const *header = rows_header(rows);
+    unsigned column = 0;
+    while (header[column] != NULL && !g_str_equal(header[column], metric)) column++;
+    while (header[column] != NULL && rows_next(rows))
+        if (g_str_equal(rows_text(rows, 0), at + strlen(separator)))
+            put_cell(study, run, key, rows_text(rows, column));
+    return rows_finish(rows, error);
+}
+
+static bool read_tenants(Study *study, Run *run, const char *folder, GError **error) {
+    for (uint32_t f = 0; f < study->featured.count; f++) {
+        const char *key = study->featured.at[f];
+        names_intern(study->metrics, key);
+        if (!read_tenant(study, run, folder, key, "framework", error) ||
+            !read_tenant(study, run, folder, key, "role", error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_all(Study *study, bool (*read)(Study *, Run *, const char *, GError **),
+                     GError **error) {
+    for (uint32_t run = 0; run < study->run_count; run++) {
+        if (study->runs[run].status != RUN_DONE) continue;
+        g_autofree char *folder = cache_path(study->cache, study_run_id(study, run));
+        if (!read(study, &study->runs[run], folder, error)) return false;
+    }
+    return true;
+}
+
+static void feature_the_usual(Study *study) {
+    static const char *const usual[] = {"mean_wait", "p95_wait", "makespan", "utilization.",
+                                        "jain_index"};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        const char *const *metric = names_list(study->metrics);
+        while (*metric != NULL && !g_str_has_prefix(*metric, usual[i])) metric++;
+        if (*metric != NULL) VECTOR_PUSH(study->featured, *metric);
+    }
+}
+
+static void warn_of_missing_intervals(Study *study) {
+    uint32_t certain = 0;
+    uint32_t finished = 0;
+    uint32_t example = 0;
+    for (uint32_t v = 0; v < study->design->variant_count; v++) {
+        if (study->variants[v].done_count == 0) continue;
+        finished++;
+        if (!study->variants[v].drew_random && certain++ == 0) example = v;
+    }
+    if (certain == 0 || study->design->seeds == 1) return;
+    g_autofree char *name = design_describe(study->design, example);
+    g_autofree char *where = certain == finished ? g_strdup("")
+                             : certain == 1
+                                 ? g_strdup_printf(" under %s", name)
+                                 : g_strdup_printf(" under %s and %u more", name, certain - 1);
+    warn_at(&study->monitor->warnings, (Place){0},
+            "nothing random was drawn%s, so every seed gives the same result and the confidence "
+            "intervals are empty",
+            where);
+}
+
+bool study_gather(Study *study, GError **error) {
+    if (study->done_count == 0) return study_verdict(study, error);
+    /* The tenants' columns come after those of every model. */
+    if (!read_all(study, read_summary, error) || !read_all(study, read_tenants, error))
+        return false;
+    if (study->featured.count == 0) feature_the_usual(study);
+    warn_of_missing_intervals(study);
+    return true;
+}

@@ -1,0 +1,178 @@
+/* The first step of a study: which variants can run, and under what keys. */
+#include "study/compare/study.h"
+
+#include "study/simulation.h"
+
+#include <inttypes.h>
+
+enum { MAX_SHOWN_WARNINGS = 30 };
+
+typedef struct {
+    Work work;
+    Study *study;
+    bool *metric_found;    /* By wanted metric: some variant has it. */
+    char **metric_trouble; /* Or else why not, from the first variant to say. */
+} Survey;
+
+static void pass_on_warning(WarningSink *sink, const char *message) {
+    Study *study = (Study *)sink;
+    uint32_t before = names_count(study->warned);
+    if (before > MAX_SHOWN_WARNINGS || names_intern(study->warned, message) < before) return;
+    WarningSink *listener = &study->monitor->warnings;
+    listener->receive(listener, before < MAX_SHOWN_WARNINGS
+                                    ? message
+                                    : "there are more warnings, in each run's record.ini");
+}
+
+static void look_for_metrics(const Design *design, const Simulation *simulation, Reply *reply) {
+    g_autoptr(Results) preview = simulation_preview(simulation);
+    for (uint32_t m = 0; m < design->metrics.count; m++) {
+        const char *wanted = design->metrics.at[m].key;
+        g_autoptr(GError) trouble = NULL;
+        Metric metric;
+        if (results_find(preview, wanted, &metric, &trouble) && metric.kind == METRIC_TEXT)
+            fail(&trouble, "%s is not a number; it is in runs.csv, but has no mean", wanted);
+        g_autofree char *key = g_strdup_printf("trouble%u", m);
+        if (trouble != NULL) reply_put(reply, key, trouble->message);
+    }
+}
+
+static bool survey_variant(Work *work, uint32_t variant, Reply *reply, GError **error) {
+    const Study *study = ((Survey *)work)->study;
+    g_autoptr(Plan) plan = design_plan(study->design, variant, NULL, &reply->warnings, error);
+    g_autofree char *key = plan == NULL ? NULL : cache_key(study->cache, plan, error);
+    if (key == NULL) return false;
+    g_autofree char *seed = g_strdup_printf("%" PRIu64, plan->scenario->seed);
+    reply_put(reply, "key", key);
+    reply_put(reply, "seed", seed);
+    reply_put(reply, "name", plan->scenario->name);
+
+    if (!plan_check_pairing(plan, &reply->warnings, error)) return false;
+    g_autoptr(Simulation) simulation =
+        simulation_new(plan, (EngineOptions){.warnings = &reply->warnings}, error);
+    if (simulation == NULL) return false;
+    look_for_metrics(study->design, simulation, reply);
+    return true;
+}
+
+static void receive_variant(Work *work, uint32_t index, const Reply *reply) {
+    Survey *survey = (Survey *)work;
+    Study *study = survey->study;
+    Variant *variant = &study->variants[index];
+    variant->key = reply_get(reply, "key");
+    variant->name = reply_get(reply, "name");
+    variant->error = reply_error(reply);
+    if (variant->error != NULL) return;
+
+    reply_forward_warnings(reply, &study->warnings);
+    g_autofree char *seed = reply_get(reply, "seed");
+    study->first_seed = g_ascii_strtoull(seed, NULL, 10);
+    for (uint32_t m = 0; m < study->design->metrics.count; m++) {
+        g_autofree char *key = g_strdup_printf("trouble%u", m);
+        if (!reply_has(reply, key))
+            survey->metric_found[m] = true;
+        else if (survey->metric_trouble[m] == NULL)
+            survey->metric_trouble[m] = reply_get(reply, key);
+    }
+}
+
+static bool survey_go_on(Work *work) {
+    return study_go_on(((Survey *)work)->study);
+}
+
+/* A variant is an invalid pairing, and not a mistake, if each of its choices can be read in some
+ * variant: a policy under a model that cannot run it, or an option of another policy. */
+static void tell_skips_from_failures(Study *study) {
+    const Design *design = study->design;
+    for (uint32_t v = 0; v < design->variant_count; v++) {
+        Variant *variant = &study->variants[v];
+        if (variant->error == NULL) continue;
+        variant->status = variant->error->code == ERROR_INPUT ? RUN_SKIPPED : RUN_FAILED;
+    }
+    for (uint32_t a = 0; a < design->axes.count; a++) {
+        g_autofree bool *readable = g_new0(bool, design->axes.at[a].choices.count);
+        for (uint32_t v = 0; v < design->variant_count; v++)
+            readable[design_choice_index(design, v, a)] |= study->variants[v].key != NULL;
+        for (uint32_t v = 0; v < design->variant_count; v++)
+            if (!readable[design_choice_index(design, v, a)])
+                study->variants[v].status = RUN_FAILED;
+    }
+}
+
+static bool find_runnable(Study *study, GError **error) {
+    const Design *design = study->design;
+    for (uint32_t v = 0; v < design->variant_count; v++) {
+        if (study->variants[v].status != RUN_WAITING) continue;
+        if (study->name == NULL) study->name = study->variants[v].name;
+        study->runnable_count += design->seeds;
+    }
+    if (study->runnable_count > 0) return true;
+    g_propagate_error(error, g_error_copy(study->variants[0].error));
+    return false;
+}
+
+static bool choose_metrics(const Survey *survey, GError **error) {
+    Study *study = survey->study;
+    const DesignRequest *request = &study->design->request;
+    bool as_written = *request->varies == NULL && *request->sets == NULL;
+    for (uint32_t m = 0; m < study->design->metrics.count; m++) {
+        const WantedMetric *wanted = &study->design->metrics.at[m];
+        const char *trouble = survey->metric_trouble[m];
+        if (survey->metric_found[m])
+            VECTOR_PUSH(study->featured, wanted->key);
+        else if (wanted->place.file == NULL)
+            return fail(error, "--metric: %s", trouble);
+        else if (as_written)
+            return fail_at(error, wanted->place, "%s", trouble);
+        else
+            warn_at(&study->warnings, wanted->place, "no variant has %s", wanted->key);
+    }
+    return true;
+}
+
+Study *study_prepare(const Cache *cache, StudyMonitor *monitor, uint32_t workers, GError **error) {
+    const Design *design = cache->design;
+    g_autoptr(Study) study = g_new(Study, 1);
+    *study = (Study){.warnings = {pass_on_warning},
+                     .design = design,
+                     .cache = cache,
+                     .monitor = monitor,
+                     .workers = workers,
+                     .variants = g_new0(Variant, design->variant_count),
+                     .runs = g_new0(Run, (size_t)design->variant_count * design->seeds),
+                     .run_count = design->variant_count * design->seeds,
+                     .metrics = names_new(),
+                     .warned = names_new(),
+                     .texts = g_string_chunk_new(1 << 16)};
+
+    g_autofree bool *found = g_new0(bool, design->metrics.count);
+    g_autoptr(GPtrArray) troubles = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(troubles, (gint)design->metrics.count);
+    Survey survey = {
+        {survey_variant, receive_variant, survey_go_on}, study, found, (char **)troubles->pdata};
+    if (!work_all(&survey.work, design->variant_count, workers, error)) return NULL;
+    tell_skips_from_failures(study);
+    if (!find_runnable(study, error) || !choose_metrics(&survey, error)) return NULL;
+    return g_steal_pointer(&study);
+}
+
+void study_free(Study *study) {
+    if (study == NULL) return;
+    for (uint32_t v = 0; v < study->design->variant_count; v++) {
+        g_clear_error(&study->variants[v].error);
+        g_free(study->variants[v].key);
+        g_free(study->variants[v].name);
+    }
+    for (uint32_t r = 0; r < study->run_count; r++) {
+        g_clear_error(&study->runs[r].error);
+        g_free(study->runs[r].cells.at);
+    }
+    g_free(study->variants);
+    g_free(study->runs);
+    g_free(study->pending.at);
+    g_free(study->featured.at);
+    names_free(study->metrics);
+    names_free(study->warned);
+    g_string_chunk_free(study->texts);
+    g_free(study);
+}

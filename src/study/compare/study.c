@@ -1,0 +1,115 @@
+#include "study/compare/study.h"
+
+#include <inttypes.h>
+
+RunId study_run_id(const Study *study, uint32_t run) {
+    uint32_t variant = run / study->design->seeds;
+    return (RunId){variant, study->first_seed + run % study->design->seeds,
+                   study->variants[variant].key};
+}
+
+const GError *study_run_error(const Study *study, uint32_t run) {
+    const GError *own = study->runs[run].error;
+    return own != NULL ? own : study->variants[run / study->design->seeds].error;
+}
+
+char *study_run_note(const Study *study, uint32_t run) {
+    const GError *error = study_run_error(study, run);
+    RunId id = study_run_id(study, run);
+    if (error == NULL || (study->runs[run].error == NULL && id.seed != study->first_seed))
+        return NULL;
+    g_autofree char *variant = design_describe(study->design, id.variant);
+    if (study->runs[run].error != NULL)
+        return g_strdup_printf("failed: %s, seed %" PRIu64 ": %s", variant, id.seed,
+                               error->message);
+    return g_strdup_printf("%s: %s: %s",
+                           study->runs[run].status == RUN_SKIPPED ? "skipped" : "failed", variant,
+                           error->message);
+}
+
+static void tell(Study *study, uint32_t run) {
+    g_autofree char *note = study_run_note(study, run);
+    if (note != NULL) study->monitor->note(study->monitor, note);
+}
+
+bool study_go_on(Study *study) {
+    return study->monitor->go_on(study->monitor, study->over_count, study->runnable_count);
+}
+
+static bool take_from_cache(Study *study, uint32_t run) {
+    RunId id = study_run_id(study, run);
+    g_auto(Reply) record = reply_new();
+    if (!cache_has(study->cache, id, &record)) return false;
+    reply_forward_warnings(&record, &study->warnings);
+    study->runs[run].status = RUN_DONE;
+    study->variants[id.variant].drew_random |= reply_has(&record, "random");
+    study->variants[id.variant].done_count++;
+    study->done_count++;
+    study->over_count++;
+    return true;
+}
+
+void study_settle(Study *study, uint32_t run, const GError *error) {
+    if (take_from_cache(study, run)) return;
+    study->runs[run].status = RUN_FAILED;
+    if (error != NULL)
+        study->runs[run].error = g_error_copy(error);
+    else
+        fail_with(&study->runs[run].error, ERROR_SYSTEM, "it left no results");
+    study->over_count++;
+    tell(study, run);
+}
+
+void study_resume(Study *study) {
+    const Design *design = study->design;
+    /* Seed by seed, so that a slow variant does not leave one core to finish alone. */
+    for (uint32_t seed = 0; seed < design->seeds; seed++) {
+        for (uint32_t v = 0; v < design->variant_count; v++) {
+            uint32_t run = v * design->seeds + seed;
+            study->runs[run].status = study->variants[v].status;
+            if (study->runs[run].status != RUN_WAITING)
+                tell(study, run);
+            else if (take_from_cache(study, run))
+                study->reused_count++;
+            else
+                VECTOR_PUSH(study->pending, run);
+        }
+    }
+}
+
+typedef struct {
+    Work work;
+    Study *study;
+} LocalRuns;
+
+static bool perform_run(Work *work, uint32_t piece, Reply *reply G_GNUC_UNUSED, GError **error) {
+    const Study *study = ((LocalRuns *)work)->study;
+    return cache_fill(study->cache, study_run_id(study, study->pending.at[piece]), error);
+}
+
+static void receive_run(Work *work, uint32_t piece, const Reply *reply) {
+    Study *study = ((LocalRuns *)work)->study;
+    g_autoptr(GError) error = reply_error(reply);
+    study_settle(study, study->pending.at[piece], error);
+}
+
+static bool runs_go_on(Work *work) {
+    return study_go_on(((LocalRuns *)work)->study);
+}
+
+bool study_run(Study *study, GError **error) {
+    LocalRuns runs = {{perform_run, receive_run, runs_go_on}, study};
+    return work_all(&runs.work, study->pending.count, study->workers, error);
+}
+
+bool study_verdict(const Study *study, GError **error) {
+    uint32_t failed = 0;
+    int code = 0;
+    for (uint32_t run = 0; run < study->run_count; run++) {
+        if (study->runs[run].status != RUN_FAILED) continue;
+        failed++;
+        code = MAX(code, study_run_error(study, run)->code);
+    }
+    return failed == 0 || fail_with(error, (ErrorCode)code, "%u of %u runs failed", failed,
+                                    failed + study->done_count);
+}

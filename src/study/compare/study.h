@@ -1,0 +1,77 @@
+/* A study: every variant of a design, run with every seed. Call its steps in their order here. */
+#pragma once
+
+#include "base/names.h"
+#include "study/compare/cache.h"
+
+/* How a study speaks. Embed it as the first member of whatever listens. */
+typedef struct StudyMonitor StudyMonitor;
+struct StudyMonitor {
+    WarningSink warnings;                                  /* Each distinct one, once. */
+    void (*note)(StudyMonitor *monitor, const char *text); /* Of a skip or a failure. */
+    /* `total` is 0 while the study is prepared. False stops it. */
+    bool (*go_on)(StudyMonitor *monitor, uint32_t over, uint32_t total);
+};
+
+typedef enum { RUN_WAITING, RUN_DONE, RUN_FAILED, RUN_SKIPPED } RunStatus;
+
+typedef struct {
+    RunStatus status; /* RUN_WAITING if it can be run. */
+    GError *error;    /* Why it cannot. */
+    char *key, *name; /* NULL if its scenario could not be read. */
+    uint32_t done_count;
+    bool drew_random; /* In any of its runs. */
+} Variant;
+
+typedef struct {
+    RunStatus status;
+    GError *error;              /* If it failed by itself, and not with its variant. */
+    VECTOR(const char *) cells; /* By metric, as its CSV file has them; NULL or short if absent. */
+} Run;
+
+typedef struct {
+    WarningSink warnings; /* Passes on those that are new. */
+    const Design *design;
+    const Cache *cache;
+    StudyMonitor *monitor;
+    uint32_t workers;
+
+    const char *name; /* Of the scenario. */
+    uint64_t first_seed;
+    Variant *variants;
+    Run *runs; /* Variant by variant, then seed by seed. */
+    uint32_t run_count, runnable_count, over_count, done_count, reused_count;
+    VECTOR(uint32_t) pending; /* The runs that must be simulated. */
+
+    Names *metrics;                /* The columns of runs.csv. */
+    VECTOR(const char *) featured; /* Those that are shown and plotted. */
+    Names *warned;
+    GStringChunk *texts;
+} Study;
+
+/* Loads each variant once, for its key and to find those that cannot run. Fails if none can, or if
+ * a wanted metric is in none. It borrows the cache, with its design, and the monitor. */
+Study *study_prepare(const Cache *cache, StudyMonitor *monitor, uint32_t workers, GError **error);
+void study_free(Study *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
+
+/* Takes what it can from the cache, and lists the rest in `pending`. */
+void study_resume(Study *study);
+/* Does the pending runs here; slurm.h is the other way. A run that fails is no failure of this. */
+bool study_run(Study *study, GError **error);
+/* Reads the metrics of the finished runs. Fails if there are none. */
+bool study_gather(Study *study, GError **error);
+/* Fails if any run did, with the highest of their codes. */
+bool study_verdict(const Study *study, GError **error);
+
+RunId study_run_id(const Study *study, uint32_t run);
+const GError *study_run_error(const Study *study, uint32_t run); /* Or NULL. */
+/* What there is to say of a run that failed, or of the first of a variant that could not run;
+ * else NULL. The caller frees it. */
+char *study_run_note(const Study *study, uint32_t run);
+const char *study_cell(const Study *study, uint32_t run, uint32_t metric); /* Never NULL. */
+
+/* For those who do the pending runs: one is over. Unless the cache now has it, it failed, and
+ * `error`, which is copied and may be NULL, says why. */
+void study_settle(Study *study, uint32_t run, const GError *error);
+bool study_go_on(Study *study); /* Tells the monitor how far it is. */

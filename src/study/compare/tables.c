@@ -1,0 +1,169 @@
+#include "study/compare/tables.h"
+
+#include "metrics/csv_writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static double value_of(const Study *study, uint32_t variant, uint32_t seed, uint32_t metric) {
+    double value = NAN;
+    const char *cell = study_cell(study, variant * study->design->seeds + seed, metric);
+    return number_parse(cell, &value) ? value : NAN;
+}
+
+/* `less` is a variant to subtract, or NO_ID. */
+static Estimate estimate_over_seeds(const Study *study, uint32_t variant, uint32_t less,
+                                    uint32_t metric) {
+    uint32_t seeds = study->design->seeds;
+    g_autofree double *values = g_new(double, seeds);
+    for (uint32_t s = 0; s < seeds; s++)
+        values[s] = value_of(study, variant, s, metric) -
+                    (less == NO_ID ? 0 : value_of(study, less, s, metric));
+    Estimate estimate = estimate_mean(values, seeds);
+    bool random = study->variants[variant].drew_random ||
+                  (less != NO_ID && study->variants[less].drew_random);
+    if (!random) estimate.margin = NAN;
+    return estimate;
+}
+
+Estimate study_estimate(const Study *study, uint32_t variant, uint32_t metric) {
+    return estimate_over_seeds(study, variant, NO_ID, metric);
+}
+
+uint32_t study_baseline(const Study *study) {
+    uint32_t variant = 0;
+    while (study->variants[variant].done_count == 0) variant++;
+    return variant;
+}
+
+Estimate study_difference(const Study *study, uint32_t variant, uint32_t metric) {
+    return estimate_over_seeds(study, variant, study_baseline(study), metric);
+}
+
+/* A number stays one: -1 gets no apostrophe. */
+static void put_cell(CsvWriter *csv, const char *text) {
+    double number = 0;
+    if (number_parse(text, &number))
+        csv_put_cells(csv, text, strlen(text));
+    else
+        csv_put_text(csv, text);
+}
+
+static void put_choices(CsvWriter *csv, const Study *study, uint32_t variant) {
+    for (uint32_t a = 0; a < study->design->axes.count; a++)
+        put_cell(csv, design_choice(study->design, variant, a)->text);
+}
+
+static void put_run(CsvWriter *csv, const Study *study, uint32_t run) {
+    RunId id = study_run_id(study, run);
+    put_choices(csv, study, id.variant);
+    g_autofree char *seed = g_strdup_printf("%" PRIu64, id.seed);
+    csv_put_text(csv, seed);
+}
+
+static void put_runs(CsvWriter *csv, const Study *study) {
+    uint32_t metrics = names_count(study->metrics);
+    for (uint32_t m = 0; m < metrics; m++) csv_put_text(csv, names_text(study->metrics, m));
+    csv_end_row(csv);
+    for (uint32_t run = 0; run < study->run_count; run++) {
+        if (study->runs[run].status != RUN_DONE) continue;
+        put_run(csv, study, run);
+        for (uint32_t m = 0; m < metrics; m++) put_cell(csv, study_cell(study, run, m));
+        csv_end_row(csv);
+    }
+}
+
+/* Whether the variant's model has the metric, defined or not, and it is a number. */
+static bool has_metric(const Study *study, uint32_t variant, uint32_t metric) {
+    if (g_str_equal(names_text(study->metrics, metric), "end_reason")) return false;
+    for (uint32_t s = 0; s < study->design->seeds; s++) {
+        const Run *run = &study->runs[variant * study->design->seeds + s];
+        if (metric < run->cells.count && run->cells.at[metric] != NULL) return true;
+    }
+    return false;
+}
+
+static void put_estimate(CsvWriter *csv, const Study *study, uint32_t variant, uint32_t metric,
+                         Estimate estimate) {
+    put_choices(csv, study, variant);
+    csv_put_text(csv, names_text(study->metrics, metric));
+    csv_put_integer(csv, (int64_t)estimate.count);
+    csv_put_number(csv, estimate.mean);
+    csv_put_number(csv, estimate.deviation);
+    csv_put_number(csv, estimate.mean - estimate.margin);
+    csv_put_number(csv, estimate.mean + estimate.margin);
+    csv_end_row(csv);
+}
+
+static void put_comparison(CsvWriter *csv, const Study *study) {
+    csv_end_row(csv);
+    for (uint32_t v = 0; v < study->design->variant_count; v++)
+        for (uint32_t m = 0; m < names_count(study->metrics); m++)
+            if (has_metric(study, v, m))
+                put_estimate(csv, study, v, m, study_estimate(study, v, m));
+}
+
+static void put_differences(CsvWriter *csv, const Study *study) {
+    csv_end_row(csv);
+    uint32_t baseline = study_baseline(study);
+    for (uint32_t v = baseline + 1; v < study->design->variant_count; v++)
+        for (uint32_t m = 0; m < names_count(study->metrics); m++)
+            if (has_metric(study, v, m) && has_metric(study, baseline, m))
+                put_estimate(csv, study, v, m, study_difference(study, v, m));
+}
+
+static void put_index(CsvWriter *csv, const Study *study) {
+    static const char *const statuses[] = {
+        [RUN_DONE] = "done", [RUN_FAILED] = "failed", [RUN_SKIPPED] = "skipped"};
+    csv_end_row(csv);
+    for (uint32_t run = 0; run < study->run_count; run++) {
+        const GError *error = study_run_error(study, run);
+        g_autofree char *name = error != NULL ? NULL : cache_run_name(study_run_id(study, run));
+        g_autofree char *folder = error != NULL ? NULL : g_strconcat("runs/", name, NULL);
+        put_run(csv, study, run);
+        csv_put_text(csv, statuses[study->runs[run].status]);
+        csv_put_text(csv, folder);
+        csv_put_text(csv, error != NULL ? error->message : NULL);
+        csv_end_row(csv);
+    }
+}
+
+static void put_plotted(CsvWriter *csv, const Study *study) {
+    csv_end_row(csv);
+    for (uint32_t f = 0; f < study->featured.count; f++) {
+        csv_put_text(csv, study->featured.at[f]);
+        csv_end_row(csv);
+    }
+}
+
+const char *const study_table_names[] = {"runs.csv",  "comparison.csv", "differences.csv",
+                                         "index.csv", "plotted.csv",    NULL};
+
+bool study_write_tables(const Study *study, const char *folder, GError **error) {
+    /* As in `study_table_names`. Each function ends the header row. */
+    static const struct {
+        bool has_axes;
+        const char *columns;
+        void (*put)(CsvWriter *csv, const Study *study);
+    } tables[] = {
+        {true, "seed", put_runs},
+        {true, "metric,runs,mean,stddev,ci95_low,ci95_high", put_comparison},
+        {true, "metric,pairs,mean,stddev,ci95_low,ci95_high", put_differences},
+        {true, "seed,status,folder,note", put_index},
+        {false, "metric", put_plotted},
+    };
+    for (size_t t = 0; t < G_N_ELEMENTS(tables); t++) {
+        g_autoptr(GString) header = g_string_new(NULL);
+        for (uint32_t a = 0; tables[t].has_axes && a < study->design->axes.count; a++) {
+            csv_quote(header, study->design->axes.at[a].column);
+            g_string_append_c(header, ',');
+        }
+        g_string_append(header, tables[t].columns);
+        g_autofree char *path = g_build_filename(folder, study_table_names[t], NULL);
+        g_autoptr(CsvWriter) csv = csv_writer_open(path, header->str, error);
+        if (csv == NULL) return false;
+        tables[t].put(csv, study);
+        if (!csv_writer_close(csv, error)) return false;
+    }
+    return true;
+}

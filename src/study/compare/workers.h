@@ -1,0 +1,37 @@
+/* Does numbered pieces of work, each in a process of its own, so that one that crashes, in a
+ * plug-in for instance, takes no other with it. */
+#pragma once
+
+#include "base/error.h"
+
+/* What a piece has to say. It is a key file so that it can cross a pipe, or lie on a disk. */
+typedef struct {
+    WarningSink warnings;
+    GKeyFile *keys;
+} Reply;
+
+Reply reply_new(void);
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+void reply_put(Reply *reply, const char *key, const char *text);
+char *reply_get(const Reply *reply, const char *key); /* Or NULL. The caller frees it. */
+bool reply_has(const Reply *reply, const char *key);
+void reply_put_error(Reply *reply, const GError *error);
+GError *reply_error(const Reply *reply); /* Or NULL. The caller frees it. */
+void reply_forward_warnings(const Reply *reply, WarningSink *sink);
+
+/* Embed it as the first member of what the hooks need. */
+typedef struct Work Work;
+struct Work {
+    /* In the child, whose changes to memory are lost. */
+    bool (*perform)(Work *work, uint32_t piece, Reply *reply, GError **error);
+    /* In the parent, as pieces end. After a crash the reply holds an error that says so. */
+    void (*receive)(Work *work, uint32_t piece, const Reply *reply);
+    /* At least ten times a second. False stops the work and kills the children. May be NULL. */
+    bool (*go_on)(Work *work);
+};
+
+/* Pieces 0 to count - 1, at most `at_once` at a time. Fails only if it was stopped, or if no
+ * process can be made. */
+bool work_all(Work *work, uint32_t count, uint32_t at_once, GError **error);

@@ -1,0 +1,264 @@
+#include "plot/rows.h"
+#include "support/simulate.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#define CLUSTER "cluster: [{name: node, count: 1, resources: {cpus: 1, mem: 4GB}}]\n"
+#define QUEUE "scheduler: {model: queue}\n"
+/* On one cpu the second job waits 10 s, so the mean wait is 5; on two it is 0. */
+#define TWO_JOBS                                                                                   \
+    "workload: {jobs: [{framework: a, duration: 10, resources: {cpus: 1}},\n"                      \
+    "                  {framework: b, duration: 10, resources: {cpus: 1}}]}\n"
+#define RANDOM_JOBS                                                                                \
+    "workload: {generate: [{jobs: 30, load: 0.8, duration: {exponential: 20s},\n"                  \
+    "                       resources: {cpus: 1, mem: 1GB}}]}\n"
+
+#define COMPARE(folder, ...) invoke_in(folder, WORDS("compare", "s.yaml", __VA_ARGS__))
+#define QUICK "--no-plots", "-o", "out"
+
+static Scratch *with_scenario(const char *text) {
+    Scratch *folder = scratch_new();
+    scratch_write(folder, "s.yaml", text);
+    return folder;
+}
+
+static void expect_in(const char *text, const char *part) {
+    cr_expect(text != NULL && strstr(text, part) != NULL, "no '%s' in:\n%.2000s", part, text);
+}
+
+static void expect_in_file(const char *folder, const char *name, const char *part) {
+    g_autofree char *text = scratch_read(folder, name);
+    expect_in(text, part);
+}
+
+/* Takes the invocation, and looks for `part` in either stream. */
+static void expect_outcome(Invocation *invocation, int status, const char *part) {
+    g_autofree char *said = g_strconcat(invocation->out, invocation->err, NULL);
+    cr_expect_eq(invocation->status, status, "status %d:\n%s", invocation->status, said);
+    expect_in(said, part);
+    invocation_free(invocation);
+}
+
+static void expect_same_folders(const char *folder, const char *a, const char *b) {
+    g_autofree char *difference = NULL;
+    int status = 1;
+    g_spawn_sync(folder, (char **)WORDS("diff", "-r", a, b), NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+                 &difference, NULL, &status, NULL);
+    cr_expect_eq(status, 0, "%.2000s", difference);
+}
+
+/* A column's numbers, in the rows whose `key` column is `value`. */
+static GArray *numbers(const char *folder, const char *file, const char *key, const char *value,
+                       const char *column) {
+    g_autoptr(Rows) rows = rows_open(folder, file, WORDS(key, column), NULL);
+    cr_assert_not_null(rows, "%s: %s, %s", file, key, column);
+    GArray *found = g_array_new(false, false, sizeof(double));
+    while (rows_next(rows))
+        if (g_str_equal(rows_text(rows, 0), value))
+            g_array_append_vals(found, &(double){rows_number(rows, 1)}, 1);
+    return found;
+}
+
+Test(compare, without_randomness_the_means_are_exact_and_have_no_interval) {
+    g_autoptr(Scratch) dir = with_scenario(CLUSTER QUEUE TWO_JOBS "expect: {mean_wait: 5}\n");
+    expect_outcome(COMPARE(dir, "--vary", "cluster.0.count=1,2", "--seeds", "2", "--metric",
+                           "mean_wait@framework:b", QUICK),
+                   0, "nothing random was drawn");
+    expect_in_file(dir, "out/runs.csv", "cluster.0.count,seed,end_reason,");
+    expect_in_file(dir, "out/runs.csv", "\n2,2,done,");
+    expect_in_file(dir, "out/comparison.csv",
+                   "cluster.0.count,metric,runs,mean,stddev,ci95_low,ci95_high\n");
+    expect_in_file(dir, "out/comparison.csv", "\n1,mean_wait,2,5,0,,\n");
+    expect_in_file(dir, "out/comparison.csv", "\n1,mean_wait@framework:b,2,10,0,,\n");
+    expect_in_file(dir, "out/differences.csv", "\n2,mean_wait,2,-5,0,,\n");
+}
+
+Test(compare, differences_are_paired_by_seed_on_the_same_workload) {
+    g_autoptr(Scratch) dir = with_scenario(CLUSTER RANDOM_JOBS "seed: 7\n");
+    expect_outcome(COMPARE(dir, "--vary", "scheduler.model=queue,offers", "--seeds", "3", QUICK), 0,
+                   "seeds 7 to 9");
+    const char *model = "scheduler.model";
+    g_autoptr(GArray) queue = numbers(dir, "out/runs.csv", model, "queue", "mean_wait");
+    g_autoptr(GArray) offers = numbers(dir, "out/runs.csv", model, "offers", "mean_wait");
+    cr_assert(queue->len == 3 && offers->len == 3);
+    double sum = 0;
+    double squares = 0;
+    for (guint s = 0; s < 3; s++) {
+        double gap = g_array_index(offers, double, s) - g_array_index(queue, double, s);
+        sum += gap, squares += gap * gap;
+    }
+    double margin = 4.30265273 * sqrt((squares - sum * sum / 3) / 2 / 3);
+    g_autoptr(GArray) high =
+        numbers(dir, "out/differences.csv", "metric", "mean_wait", "ci95_high");
+    cr_expect_gt(margin, 0);
+    cr_expect_float_eq(g_array_index(high, double, 0), sum / 3 + margin, 1e-6);
+    expect_in_file(dir, "out/differences.csv", "\noffers,used_seconds.cpus,3,0,0,0,0\n");
+}
+
+Test(compare, any_number_of_workers_writes_the_same_bytes) {
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER RANDOM_JOBS
+                      "compare: {vary: {scheduler.model: [offers, requests, queue]}, seeds: 2}");
+    expect_outcome(COMPARE(dir, "-j", "1", "-o", "one"), 0, "3 variants");
+    expect_outcome(COMPARE(dir, "-j", "4", "-o", "four"), 0, "3 variants");
+    expect_same_folders(dir, "one", "four");
+}
+
+Test(compare, a_killed_study_resumes_to_the_same_bytes, .timeout = 120) {
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER RANDOM_JOBS "compare: {vary: {cluster.0.count: [1, 2]}, seeds: 12}");
+    g_autofree char *program = g_canonicalize_filename("build/test/allocsim", NULL);
+    GPid process = 0;
+    cr_assert(g_spawn_async(dir, (char **)WORDS(program, "compare", "s.yaml", "-j", "1", QUICK),
+                            NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &process, NULL));
+    g_autofree char *runs = g_build_filename(dir, "out", "runs", NULL);
+    for (int entries = 0; entries < 4; g_usleep(500)) {
+        g_autoptr(GDir) listing = g_dir_open(runs, 0, NULL);
+        for (entries = 0; listing != NULL && g_dir_read_name(listing) != NULL;) entries++;
+    }
+    kill(process, SIGKILL);
+    waitpid(process, NULL, 0);
+    cr_expect_not(rows_exist(dir, "out/runs.csv"));
+
+    expect_outcome(COMPARE(dir, QUICK), 0, "of 24 runs kept");
+    expect_outcome(COMPARE(dir, "--no-plots", "-o", "whole"), 0, "seeds 1 to 12\n");
+    expect_same_folders(dir, "out", "whole");
+}
+
+Test(compare, a_run_is_redone_only_if_something_that_it_read_has_changed) {
+#define TRACED CLUSTER QUEUE "workload: {traces: [{path: t.csv}]}\n"
+    g_autoptr(Scratch) dir = with_scenario(TRACED);
+    scratch_write(dir, "t.csv", "duration,cpus\n10,1\n");
+    expect_outcome(COMPARE(dir, "--seeds", "2", QUICK), 0, "seeds 1 to 2\n");
+
+    scratch_write(dir, "s.yaml", TRACED "# A comment.\nseed: 2\ncompare: {seeds: 3}\n");
+    expect_outcome(COMPARE(dir, QUICK), 0, "1 of 3 runs kept");
+
+    scratch_write(dir, "t.csv", "duration,cpus\n20,1\n");
+    expect_outcome(COMPARE(dir, QUICK), 0, "seeds 2 to 4\n");
+    expect_in_file(dir, "out/comparison.csv", "\nmakespan,3,20,");
+
+    g_autoptr(Rows) index = rows_open(dir, "out/index.csv", WORDS("folder"), NULL);
+    cr_assert(rows_next(index));
+    g_autofree char *summary = g_build_filename("out", rows_text(index, 0), "summary.csv", NULL);
+    scratch_write(dir, summary, "metric,value\n");
+    expect_outcome(COMPARE(dir, QUICK), 0, "2 of 3 runs kept");
+    expect_in_file(dir, "out/comparison.csv", "\nmakespan,3,20,");
+
+    expect_outcome(COMPARE(dir, "--set", "until=5", QUICK), 0, "seeds 2 to 4\n");
+}
+
+static void build_plugin(const char *folder, const char *key) {
+    g_autofree char *source = g_strdup_printf(
+        "#include <allocsim_policy.h>\n#include <signal.h>\n"
+        "static double key(AllocsimState *s, const AllocsimCluster *c, const AllocsimTenant *t) {\n"
+        "    return %s;\n}\n"
+        "const AllocsimPolicy allocsim_policy = {\n"
+        "    ALLOCSIM_POLICY_HEADER, .name = \"p\", .help = \"\", .tenant_key = key};\n",
+        key);
+    scratch_write(folder, "p.c", source);
+    g_autofree char *headers = g_canonicalize_filename("src/policy", NULL);
+    int status = 1;
+    g_spawn_sync(folder,
+                 (char **)WORDS("cc", "-shared", "-fPIC", "-I", headers, "p.c", "-o", "p.so"), NULL,
+                 G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, NULL);
+    cr_assert_eq(status, 0);
+}
+
+Test(compare, a_plugin_that_crashes_costs_only_its_runs_and_its_bytes_are_in_the_key) {
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER QUEUE TWO_JOBS "compare: {vary: {scheduler.policy: [./p.so, fifo]}}");
+    build_plugin(dir, "raise(SIGKILL)");
+    expect_outcome(COMPARE(dir, QUICK), 3,
+                   "failed: scheduler.policy=./p.so, seed 1: its process died");
+    expect_in_file(dir, "out/comparison.csv", "\nfifo,mean_wait,1,5,,,\n");
+    expect_in_file(dir, "out/index.csv", "\n./p.so,1,failed,");
+    build_plugin(dir, "1");
+    expect_outcome(COMPARE(dir, QUICK), 0, "1 of 2 runs kept");
+    build_plugin(dir, "2");
+    expect_outcome(COMPARE(dir, QUICK), 0, "1 of 2 runs kept");
+}
+
+Test(compare, an_invalid_pairing_is_skipped_but_a_mistake_fails) {
+    g_autoptr(Scratch) dir = with_scenario(CLUSTER TWO_JOBS);
+    expect_outcome(COMPARE(dir, "--vary", "scheduler.model=offers,queue", "--vary",
+                           "scheduler.policy=tetris,fifo", QUICK),
+                   0, "skipped: scheduler.model=offers, scheduler.policy=tetris: ");
+    expect_in_file(dir, "out/runs.csv", "\nqueue,tetris,1,");
+    expect_in_file(dir, "out/report.html", "skipped: ");
+    expect_outcome(COMPARE(dir, "--vary", "scheduler.policy=drf,fiffo", QUICK), 2, "'fifo'");
+    expect_in_file(dir, "out/runs.csv", "\ndrf,1,");
+}
+
+Test(compare, the_command_line_replaces_parts_of_the_section) {
+    g_autoptr(Scratch) dir = with_scenario(
+        CLUSTER QUEUE TWO_JOBS
+        "compare:\n"
+        "  variants: [{name: small}, {name: big, set: {cluster.0.resources: {cpus: 2}}}]\n"
+        "  vary: {scheduler.policy: [drf, fifo]}\n");
+    expect_outcome(COMPARE(dir, QUICK), 0, "4 variants");
+    expect_in_file(dir, "out/comparison.csv", "\nbig,fifo,mean_wait,1,0,");
+    expect_outcome(COMPARE(dir, "--set", "scheduler.policy=fifo", QUICK), 0, "2 of 2 runs kept");
+    expect_outcome(COMPARE(dir, "--vary", "cluster.0.resources={cpus: 1},{cpus: 4, mem: 1}", QUICK),
+                   0, "2 variants");
+    expect_in_file(dir, "out/comparison.csv", "\n\"{cpus: 4, mem: 1}\",mean_wait,1,0,");
+}
+
+Test(compare, bad_studies_are_refused_before_anything_is_written) {
+    static const char *const cases[][4] = {
+        {"", "--vary", "scheduler.policy", "not PATH=V1,V2"},
+        {"", "--vary", "until=", "no list of values"},
+        {"", "--vary", "until=1,1", "'1' twice"},
+        {"", "--vary", "seed=1,2", "cannot be varied"},
+        {"", "--vary", "scheduler.polcy=drf,fifo", "'policy'"},
+        {"", "--metric", "mean_wat", "'mean_wait'"},
+        {"", "--metric", "end_reason", "not a number"},
+        {"", "--seeds", "0", "--seeds"},
+        {"", "--sbatch-arg", "-N1", "add --slurm"},
+        {"compare: {seed: 3}", "-j", "1", "s.yaml:4:11: `compare` has no key 'seed'; did you mean"},
+        {"compare: {variants: [{set: {}}]}", "-j", "1", "s.yaml:4:22: the variant has no name"},
+        {"compare: {metrics: [wait]}", "-j", "1", "s.yaml:4:21: "},
+        {"compare: {vary: {until: [1, 2]}}", "--seeds", "1000000", "the limit is 1000000"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(CLUSTER TWO_JOBS, cases[i][0], NULL);
+        g_autoptr(Scratch) dir = with_scenario(text);
+        expect_outcome(COMPARE(dir, cases[i][1], cases[i][2], QUICK), 2, cases[i][3]);
+        cr_expect_not(rows_exist(dir, "out"), "row %zu", i);
+    }
+}
+
+Test(compare, names_stay_text_in_the_tables_and_the_report) {
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER TWO_JOBS "name: </title><script>\n"
+                                       "compare: {variants: [{name: '=1+1'}, {name: '<i>,\"'}]}\n");
+    expect_outcome(COMPARE(dir, "-o", "out"), 0, "2 variants");
+    expect_in_file(dir, "out/runs.csv", "\n'=1+1,1,");
+    expect_in_file(dir, "out/runs.csv", "\n\"<i>,\"\"\",1,");
+    expect_in_file(dir, "out/bars-mean_wait.svg", ">=1+1<");
+    g_autofree char *report = scratch_read(dir, "out/report.html");
+    expect_in(report, "&lt;i&gt;,&quot;");
+    expect_in(report, "<pre>allocsim compare s.yaml</pre>");
+    cr_expect(strstr(report, "<script") == NULL && strstr(report, "<i>") == NULL);
+}
+
+Test(compare, plot_redraws_a_sweep_in_which_variants_keep_their_pens) {
+    g_autoptr(Scratch) dir = with_scenario(CLUSTER QUEUE TWO_JOBS);
+    expect_outcome(COMPARE(dir, "--vary", "cluster.0.resources={cpus: 1},{cpus: 2}", "--metric",
+                           "mean_wait", QUICK),
+                   0, "2 variants");
+    expect_outcome(invoke_in(dir, WORDS("plot", "out", "--format", "pdf")), 0,
+                   "out/sweep-mean_wait.pdf");
+    expect_in_file(dir, "out/sweep-mean_wait.dat", "\n1 5 NaN NaN\n2 0 NaN NaN\n");
+    expect_in_file(dir, "out/manifest.yaml", "waits.pdf");
+    expect_in_file(dir, "out/manifest.yaml", "runs.csv");
+    for (const char *const *script =
+             WORDS("out/waits.gp", "out/tradeoff.gp", "out/fairness.gp", "out/bars-mean_wait.gp");
+         *script != NULL; script++)
+        expect_in_file(dir, *script, "pen_colour[2] = 2; pen_dash[2] = 2; pen_label[2] = '2'");
+    expect_outcome(invoke_in(dir, WORDS("plot", "out", "--format", "gif")), 2, "svg, png or pdf");
+    expect_outcome(invoke_in(dir, WORDS("plot", ".")), 2, "no results here");
+}
