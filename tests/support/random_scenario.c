@@ -37,6 +37,8 @@ static const struct {
     {"requests", "master_share", "-1 | 0.3 | 1"},
     {"requests", "max_applications", "2 | 5"},
     {"requests", "max_running", "1 | 3"},
+
+    {"queue", "backfill_depth", "none | 1 | 3"},
 };
 
 static const char *const roles = "a | b | a/x | a/y | b/z/deep | c";

@@ -1,0 +1,84 @@
+/* Every shortcut against the plain path, with every invariant checked at every instant. */
+#include "support/random_scenario.h"
+#include "support/simulate.h"
+
+#include "base/random.h"
+#include "policy/registry.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+/* ALLOCSIM_SEEDS asks for a longer search. */
+static uint64_t seeds_or(uint64_t usual) {
+    const char *text = getenv("ALLOCSIM_SEEDS");
+    return text != NULL ? g_ascii_strtoull(text, NULL, 10) : usual;
+}
+
+static void expect_same(const char *text, uint64_t seed) {
+    static const char *const backfills[] = {"queue.backfill=greedy", "queue.backfill=none",
+                                            "queue.backfill=easy", "queue.backfill=conservative"};
+    const char *const *set = WORDS(
+        backfills[seed % 4], seed / 4 % 2 == 0 ? "queue.preemption=true" : "queue.preemption=false");
+    g_autoptr(Simulated) quick = SIMULATE(.text = text, .set = set, .may_fail = true);
+    g_autoptr(Simulated) plain =
+        SIMULATE(.text = text, .set = set, .may_fail = true, .no_shortcuts = true);
+    const GError *error = quick->error != NULL ? quick->error : plain->error;
+    cr_assert_null(error, "%s with %s and %s:\n%s", error->message, set[0], set[1], text);
+    const char *file = simulated_difference(quick, plain);
+    cr_assert_null(file, "%s differs with %s and %s:\n%s", file, set[0], set[1], text);
+}
+
+Test(queue_shortcuts, change_nothing_with_every_feature) {
+    for (uint64_t seed = 0; seed < seeds_or(48); seed++) {
+        g_autofree char *text = random_scenario("queue", seed);
+        expect_same(text, seed);
+    }
+}
+
+static const char *one_of(Random *random, const char *const *words) {
+    return words[random_below(random, g_strv_length((char **)words))];
+}
+
+/* Long lines of many shapes and tenants, which the small scenarios above never have. */
+static char *crowded_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "crowded");
+    GString *text = g_string_new(NULL);
+    const char *policy = builtin_policies[seed % 10]->name;
+    const char *placement = one_of(&random, placement_names);
+    const char *arithmetic = one_of(&random, WORDS("fixed", "fixed", "float"));
+    const char *reserved = one_of(&random, WORDS("", "", ", cpus(a): 2"));
+    const char *quota =
+        one_of(&random, WORDS("", ", guarantee: {cpus: 8}", ", limit: {cpus: 12, mem: 20GB}"));
+    g_string_printf(text,
+                    "scheduler: {model: queue, policy: %s, placement: %s, arithmetic: %s}\n"
+                    "seed: %u\n"
+                    "cluster:\n"
+                    "  - {name: wide, count: 3, resources: {cpus: 8, mem: 8GB%s}}\n"
+                    "  - {name: deep, count: 4, resources: {cpus: 4, mem: 16GB}, "
+                    "attributes: {ssd: true}}\n"
+                    "roles: [{name: a, weight: 2%s}, {name: a/x%s}, {name: b%s}]\n"
+                    "frameworks: [{name: f0, role: a/x}, {name: f1, role: a/y}, "
+                    "{name: f2, role: a}, {name: f3, role: b}, {name: f4, role: b}, {name: f5}]\n"
+                    "workload:\n  generate:\n",
+                    policy, placement, arithmetic, (unsigned)seed, reserved, quota, quota, quota);
+    for (int i = 0; i < 4; i++) {
+        const char *cpus = one_of(&random, WORDS("{uniform: [0.1, 4]}", "{choice: [0.1, 1, 3]}"));
+        const char *wish = one_of(&random, WORDS("", "", ", gang: true", ", priority: 1",
+                                                 ", priority: 2, gang: true", ", estimate: 20s",
+                                                 ", require: {ssd: true}"));
+        g_string_append_printf(text,
+                               "    - {framework: {choice: [f0, f1, f2, f3, f4, f5]}, jobs: 20, "
+                               "interarrival: {exponential: 2s}, tasks: {uniform: [1, 3]}, "
+                               "duration: {choice: [5s, 10s, 40s]}, "
+                               "resources: {cpus: %s, mem: {uniform: [100, 7000]}}%s}\n",
+                               cpus, wish);
+    }
+    return g_string_free(text, false);
+}
+
+Test(queue_shortcuts, change_nothing_in_a_crowded_cluster) {
+    for (uint64_t seed = 0; seed < seeds_or(64) / 4; seed++) {
+        g_autofree char *text = crowded_scenario(seed + seed / 20);
+        expect_same(text, seed);
+    }
+}
