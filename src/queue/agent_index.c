@@ -31,6 +31,9 @@ struct AgentIndex {
     Fleet *fleet;
     PlacementRule rule;
     double scales[MAX_RESOURCES];
+    /* Shortcut, "too full": nobody has asked for less than this, so an agent with less is in no
+     * view. In a busy cluster that is most of them. */
+    double least[MAX_RESOURCES];
     SievePool pool; /* The resources, and then, if agents drain, the start of the window. */
 
     VECTOR(Attributes) requirements;
@@ -61,6 +64,8 @@ AgentIndex *agent_index_new(Fleet *fleet, PlacementRule rule) {
     index->rule = rule;
     index->pool.width = fleet->width + fleet->drains;
     find_scales(index, scenario);
+    for (uint32_t r = 0; !fleet->engine->options.no_shortcuts && r < fleet->width; r++)
+        index->least[r] = INFINITY;
     VECTOR_PUSH(index->requirements, (Attributes){0}); /* ANY_AGENT */
     if (scenario->first_use[FEATURE_RESERVATIONS].file == NULL) return index;
 
@@ -164,6 +169,7 @@ static bool locate(const AgentIndex *index, const View *view, AgentId id, double
     if (view->kind == VIEW_UNRESERVED) leave_out_reserved(index, room, NO_ID, point);
     if (view->kind == VIEW_EVICTABLE && !add_evictable(agent, view->level, point, rank))
         return false;
+    if (!point_within(index->least, point, room->width)) return false;
     turn_into_point(index, agent, point);
     return true;
 }
@@ -251,11 +257,20 @@ static View *view_of_level(AgentIndex *index, int32_t level) {
     return add_view(index, VIEW_EVICTABLE, ANY_AGENT, level);
 }
 
+/* Going down to a power of two makes this rare, whatever the order of the demands. */
+static void lower_least(AgentIndex *index, const double *demand) {
+    for (uint32_t r = 0; r < index->fleet->width; r++)
+        if (demand[r] < index->least[r])
+            index->least[r] = demand[r] > 0 ? ldexp(1, ilogb(demand[r])) : 0;
+    for (AgentId id = 0; id < index->fleet->count; id++) fleet_note_change(index->fleet, id);
+}
+
 /* Searches the view, and then the reservations of `role` and of the roles above it. */
 static void search_view(AgentIndex *index, View *view, RoleId role, const Ask *ask,
                         SieveSearch *search) {
     const Fleet *fleet = index->fleet;
     const Engine *engine = fleet->engine;
+    if (!point_within(index->least, ask->demand, fleet->width)) lower_least(index, ask->demand);
     if (fleet->changed.count + view->stale.count > 0) hear_changes(index, view);
     double ceiling[MAX_AXES];
     for (uint32_t r = 0; r < fleet->width; r++) ceiling[r] = -ask->demand[r];

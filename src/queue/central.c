@@ -1,18 +1,29 @@
 #include "queue/central.h"
 
 void central_line_up_newcomer(Central *central) {
-    if (central->newcomer != NULL) line_add(central->line, central->newcomer);
+    if (central->newcomer == NULL) return;
+    line_add(central->line, central->newcomer);
     central->newcomer = NULL;
+    central->settled.holds = false;
 }
 
-/* Shortcut, "newcomer": a claim that is alone goes first in any order, so it joins the line only
- * once it has company or has to wait. */
+/* Shortcut, "newcomer": a claim that has no rival goes first in any order, so it joins the line
+ * only if it has one or has to wait. */
 void central_enqueue(Central *central, Claim *claim) {
+    bool alone =
+        central->newcomer == NULL && (central->settled.holds || line_is_empty(central->line));
     central_line_up_newcomer(central);
-    if (line_is_empty(central->line) && !central->engine->options.no_shortcuts)
-        central->newcomer = claim;
+    central->newcomer = claim;
+    if (!alone || central->engine->options.no_shortcuts) central_line_up_newcomer(central);
+}
+
+static void note_freed(Settled *settled, AgentId agent) {
+    for (uint32_t i = 0; i < settled->freed_count; i++)
+        if (settled->freed[i] == agent) return;
+    if (settled->freed_count < MAX_FREED)
+        settled->freed[settled->freed_count++] = agent;
     else
-        line_add(central->line, claim);
+        settled->holds = false;
 }
 
 void central_count_waiting(Central *central, const Stage *stage, double tasks) {
@@ -27,6 +38,7 @@ void central_count_running(Central *central, const Task *task, int sign) {
     tenant_hold(central->tenants, central->leaves[account], stage->spec->demand, sign);
     line_touch(central->line, account);
     fleet_charge(central->fleet, task, sign);
+    if (sign < 0 && central->settled.holds) note_freed(&central->settled, task->agent);
     if (central->ends == NULL) return;
     if (sign > 0)
         ends_add(central->ends, task);
@@ -59,6 +71,6 @@ bool central_start(Central *central, Claim *claim, Guard *guard) {
     }
     central_count_waiting(central, claim->stage, -(double)ask->seats);
     central->policy->cluster.occasion++;
-    if (claim->stage->waiting == 0) line_remove(central->line, claim);
+    if (claim->stage->waiting == 0) line_drop_claim(central->line, claim);
     return true;
 }

@@ -11,6 +11,16 @@
 /* In the order of the choices of `backfill`. */
 typedef enum { BACKFILL_GREEDY, BACKFILL_NONE, BACKFILL_EASY, BACKFILL_CONSERVATIVE } Backfill;
 
+/* Shortcut, "settled": a greedy pass ends when nothing in line fits. Until something other than a
+ * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter. */
+enum { MAX_FREED = 8 };
+typedef struct {
+    bool possible; /* It is not with preemption, quotas or `float`, where more than room decides. */
+    bool holds;
+    AgentId freed[MAX_FREED];
+    uint32_t freed_count;
+} Settled;
+
 typedef struct {
     Scheduler scheduler;
     Engine *engine;
@@ -32,7 +42,8 @@ typedef struct {
     ConservativePlan *conservative;
     Preemption *preemption;
 
-    Claim *newcomer; /* The only claim, if it came since the last pass. It is not in line. */
+    Claim *newcomer; /* Not in line yet: the one claim that has come since the last pass. */
+    Settled settled;
     bool cluster_changed;
     Time clock; /* As the policy was last shown it. */
     Contenders contenders;

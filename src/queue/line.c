@@ -1,9 +1,6 @@
 /* Builds the line, and keeps it as claims come and go. */
 #include "queue/line_internal.h"
 
-/* A group's floors are all moved whenever its rank changes, so past this many they are merged. */
-enum { MAX_FLOORS = 32 };
-
 /* Whether each tenant has an account at or below it, by its id. */
 static bool *find_inhabited(const Line *line, Tenant *const *leaves) {
     uint32_t accounts = line->engine->scenario->accounts.count;
@@ -48,7 +45,8 @@ Line *line_new(Engine *engine, Policy *policy, Quotas *quotas, Tenant *const *le
                bool by_estimate) {
     const Scenario *scenario = engine->scenario;
     Line *line = g_new(Line, 1);
-    *line = (Line){engine, policy, quotas, .pool = {.width = MAX(engine->width, 1)}};
+    *line = (Line){engine, policy, quotas, .by_stage = SLOTS_OF(Claim *),
+                   .pool = {.width = MAX(engine->width, 1)}};
     if (scenario->first_use[FEATURE_GANGS].file != NULL) line->seats_axis = line->pool.width++;
     if (by_estimate) line->estimate_axis = line->pool.width++;
     line->claims.record_size = sizeof(Claim) + line->pool.width * sizeof(double);
@@ -75,20 +73,22 @@ void line_free(Line *line) {
     g_free(line->groups.at);
     g_free(line->by_account);
     g_free(line->aside.at);
-    g_free(line->misleading.at);
     g_free(line->listed.at);
     slots_clear(&line->claims);
+    slots_clear(&line->by_stage);
     sieve_pool_clear(&line->pool);
     g_free(line);
 }
 
 Claim *line_claim_of(Line *line, const Stage *stage) {
-    return slots_at(&line->claims, stage->slot);
+    return *(Claim **)slots_at(&line->by_stage, stage->slot);
 }
 
 Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
     const StageSpec *spec = stage->spec;
-    Claim *claim = line_claim_of(line, stage);
+    uint32_t slot = slots_take(&line->claims);
+    Claim *claim = slots_at(&line->claims, slot);
+    *(Claim **)slots_at(&line->by_stage, stage->slot) = claim;
     JobRank rank = policy_rank_stage(line->policy, stage);
     double slowdown = line->engine->scenario->remote_slowdown;
     bool may_speed_up = spec->constraints != NULL && slowdown < 1;
@@ -100,6 +100,7 @@ Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
                 .role = stage->job->role,
                 .requirement = requirement},
         .stage = stage,
+        .slot = slot,
         .rank = {TIER_ORDINARY - rank.priority, stage->index, rank.key, rank.sequence},
     };
     for (uint32_t r = 0; r < line->engine->width; r++) claim->point[r] = 0;
@@ -110,89 +111,12 @@ Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
     return claim;
 }
 
-const Rank *group_best(const Group *group) {
-    const Rank *best = NULL;
-    for (uint32_t i = 0; i < group->lanes.count; i++) {
-        const SieveNode *root = group->lanes.at[i].sieve.root;
-        if (root != NULL && (best == NULL || rank_before(&root->first->rank, best)))
-            best = &root->first->rank;
-    }
-    return best;
-}
-
 void group_mark_stale(Group *group) {
     for (; group->parent != NULL && !group->stale; group = group->parent) {
         group->stale = true;
         group->next_stale = group->parent->first_stale;
         group->parent->first_stale = group;
     }
-}
-
-static Sieve *siblings_of(const Group *group) {
-    return &group->parent->lanes.at[0].sieve;
-}
-
-static void drop_floor(Group *group, uint32_t i) {
-    sieve_remove(siblings_of(group), group->floors.at[i]);
-    group->floors.at[i] = group->floors.at[--group->floors.count];
-}
-
-static void drop_floors(Group *group) {
-    while (group->floors.count > 0) drop_floor(group, group->floors.count - 1);
-    group->loose = false;
-    group->parent->loose = true;
-}
-
-static bool is_covered(const Group *group, const double *point, uint32_t width) {
-    for (uint32_t i = 0; i < group->floors.count; i++)
-        if (point_within(group->floors.at[i]->point, point, width)) return true;
-    return false;
-}
-
-/* The floor that differs least from the point, in proportion. */
-static const double *nearest_floor(const Group *group, const double *point, uint32_t width) {
-    const double *nearest = group->floors.at[0]->point;
-    double least = INFINITY;
-    for (uint32_t i = 0; i < group->floors.count; i++) {
-        const double *floor = group->floors.at[i]->point;
-        double distance = 0;
-        for (uint32_t axis = 0; axis < width; axis++)
-            if (floor[axis] != point[axis])
-                distance += fabs(floor[axis] - point[axis]) / (floor[axis] + point[axis]);
-        if (distance < least) nearest = floor;
-        least = MIN(least, distance);
-    }
-    return nearest;
-}
-
-/* Sees to it that the group, and each one above it, has a floor at or below the point. */
-static void cover(Group *group, const double *point, uint32_t width) {
-    if (group->parent == NULL || is_covered(group, point, width)) return;
-    const double *merged =
-        group->floors.count == MAX_FLOORS ? nearest_floor(group, point, width) : point;
-    double floor[MAX_LINE_AXES];
-    for (uint32_t axis = 0; axis < width; axis++) floor[axis] = MIN(point[axis], merged[axis]);
-    for (uint32_t i = group->floors.count; i-- > 0;)
-        if (point_within(floor, group->floors.at[i]->point, width)) drop_floor(group, i);
-    SieveNode *entry = sieve_add(siblings_of(group), floor, group->id, group->rank);
-    VECTOR_PUSH(group->floors, entry);
-    cover(group->parent, floor, width);
-}
-
-static void cover_below(Group *group, const SieveNode *node, uint32_t width) {
-    if (node == NULL || is_covered(group, node->point, width)) return;
-    if (sieve_is_one_point(node)) {
-        cover(group, node->point, width);
-        return;
-    }
-    cover_below(group, node->branches[0], width);
-    cover_below(group, node->branches[1], width);
-}
-
-void group_tighten(Line *line, Group *group) {
-    drop_floors(group);
-    for (uint32_t i = 0; i < group->lanes.count; i++)
-        cover_below(group, group->lanes.at[i].sieve.root, line->pool.width);
 }
 
 static Sieve *lane_of(Line *line, const Claim *claim) {
@@ -205,19 +129,15 @@ static Sieve *lane_of(Line *line, const Claim *claim) {
 }
 
 static void show(Line *line, Claim *claim) {
-    claim->entry = sieve_add(lane_of(line, claim), claim->point, claim->stage->slot, claim->rank);
-    cover(claim->group, claim->point, line->pool.width);
+    claim->entry = group_add_entry(line, claim->group, lane_of(line, claim), claim->point,
+                                   claim->slot, claim->rank);
     group_mark_stale(claim->group);
 }
 
 static void hide(Line *line, Claim *claim) {
-    sieve_remove(lane_of(line, claim), claim->entry);
+    group_remove_entry(line, claim->group, lane_of(line, claim), claim->entry);
     claim->entry = NULL;
-    Group *group = claim->group;
-    group->loose = true;
-    group_mark_stale(group);
-    for (; group->parent != NULL && group_best(group) == NULL; group = group->parent)
-        drop_floors(group);
+    group_mark_stale(claim->group);
 }
 
 /* A policy sees a tenant as active while it has a claim in line. */
@@ -251,6 +171,11 @@ void line_remove(Line *line, Claim *claim) {
     claim->group = NULL;
 }
 
+void line_drop_claim(Line *line, Claim *claim) {
+    line_remove(line, claim);
+    slots_give(&line->claims, claim->slot);
+}
+
 bool line_is_empty(const Line *line) {
     return line_root(line)->claims == line->aside.count;
 }
@@ -277,12 +202,6 @@ void line_touch_all(Line *line) {
     line->keys_stale = true;
 }
 
-static bool is_covered_below(const Group *group, const SieveNode *node, uint32_t width) {
-    if (node == NULL || is_covered(group, node->point, width)) return true;
-    return !sieve_is_entry(node) && is_covered_below(group, node->branches[0], width) &&
-           is_covered_below(group, node->branches[1], width);
-}
-
 bool line_verify(const Line *line, uint64_t claims, GError **error) {
     uint64_t in_line = 0;
     for (uint32_t i = 0; i < line->groups.count; i++) {
@@ -292,7 +211,7 @@ bool line_verify(const Line *line, uint64_t claims, GError **error) {
             uint64_t entries = 0;
             if (!sieve_is_sound(sieve, &entries))
                 return fail_with(error, ERROR_CHECK, "an index of the waiting tasks is not sound");
-            if (group->parent != NULL && !is_covered_below(group, sieve->root, line->pool.width))
+            if (group->parent != NULL && !group_covers(group, sieve->root, line->pool.width))
                 return fail_with(error, ERROR_CHECK, "a waiting task of '%s' cannot be found",
                                  group->top->view.name);
             if (group->is_leaf) in_line += entries;

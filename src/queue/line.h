@@ -17,6 +17,7 @@ typedef struct {
     Stage *stage;
 
     /* The line's own. */
+    uint32_t slot;
     Rank rank;
     Group *group;     /* NULL unless it is in line. */
     SieveNode *entry; /* NULL too while it is set aside. */
@@ -42,7 +43,8 @@ Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement);
 Claim *line_claim_of(Line *line, const Stage *stage); /* The stage must have waiting tasks. */
 
 void line_add(Line *line, Claim *claim);
-void line_remove(Line *line, Claim *claim); /* If it is in line. */
+void line_remove(Line *line, Claim *claim);     /* If it is in line. */
+void line_drop_claim(Line *line, Claim *claim); /* It is readable until the next is made. */
 bool line_is_empty(const Line *line);
 
 /* Hides a claim from every search until `line_put_back`, which is for all such claims. */

@@ -1,10 +1,9 @@
 /* How the line is kept: a tree of groups, in which siblings compete.
  *
  * A leaf group is a tenant, and has its claims in sieves, each at the point of what it asks for.
- * Every other group has a sieve of its children. There a child stands at a few points, its floors,
- * such that each of its claims is at or above one of them. So a search passes over a tenant, or a
- * whole branch of tenants, with nothing that could pass. Floors are lowered as soon as a claim
- * needs it, and raised only after they have misled a search. */
+ * Every other group has a sieve of its children. There a child stands at a few points, its floors.
+ * Each of its claims is covered by one: it asks for no less, and comes no earlier. So a search
+ * passes over a tenant, or a whole branch of tenants, with nothing that could pass and be first. */
 #pragma once
 
 #include "queue/line.h"
@@ -28,6 +27,12 @@ typedef struct {
     Sieve sieve;
 } Lane;
 
+typedef struct {
+    SieveNode *entry;        /* In the sieve of the group's parent. */
+    const SieveNode *source; /* The first that it covers in the group's own lanes, */
+    Rank rank;               /* and the rank of that, if it is a claim. */
+} Floor;
+
 struct Group {
     Group *parent;
     /* A tenant and its only child make one group, which competes as `top`. */
@@ -37,10 +42,9 @@ struct Group {
     uint32_t claims;    /* In line below it. */
     VECTOR(Lane) lanes; /* Above a leaf, just one. */
 
-    VECTOR(SieveNode *) floors; /* Its entries in its parent's sieve; none while it is empty. */
-    Rank rank;                  /* Theirs. No claim below it gives it a better one. */
-    bool owed;                  /* One of its roles is below its guarantee. */
-    bool loose;                 /* Claims have left since its floors were laid. */
+    VECTOR(Floor) floors; /* None while it is empty. */
+    Rank rank;            /* Among its siblings. No claim below it gives it a better one. */
+    bool owed;            /* One of its roles is below its guarantee. */
 
     bool stale; /* Its rank may be out of date, and then so may its parent's. */
     Group *first_stale, *next_stale;
@@ -57,12 +61,13 @@ struct Line {
     /* A point has a coordinate for each resource, and then for these, unless they are 0. */
     uint32_t seats_axis, estimate_axis;
     SievePool pool;
-    Slots claims; /* By the stage's slot. */
+    Slots claims;   /* A claim's slot is the id of its entry. */
+    Slots by_stage; /* Pointers to them. */
 
     VECTOR(Group *) groups; /* The root is the first. */
     Group **by_account;     /* NULL if nothing tells tenants apart, and the root is the one leaf. */
     VECTOR(Claim *) aside;
-    VECTOR(Group *) misleading, listed;
+    VECTOR(Group *) listed;
     uint64_t searches;
 
     bool keys_stale;         /* All of them. */
@@ -74,7 +79,10 @@ static inline Group *line_root(const Line *line) {
     return line->groups.at[0];
 }
 
-/* The lowest rank in its lanes. It must not be empty. */
-const Rank *group_best(const Group *group);
 void group_mark_stale(Group *group);
-void group_tighten(Line *line, Group *group); /* Lays its floors afresh. */
+
+/* floors.c: these change a lane of the group, and the floors from there up. Mark it stale after. */
+SieveNode *group_add_entry(Line *line, Group *group, Sieve *lane, const double *point, uint32_t id,
+                           Rank rank);
+void group_remove_entry(Line *line, Group *group, Sieve *lane, SieveNode *entry);
+bool group_covers(const Group *group, const SieveNode *node, uint32_t width); /* All below it. */

@@ -26,8 +26,18 @@ static Rank rank_with(const Line *line, const Group *group, Rank inner) {
     return (Rank){inner.tier, 0, group->rank.key, by_arrival ? inner.tie : group->rank.tie};
 }
 
+/* The lowest rank in its lanes. It is not empty. */
+static Rank best_in(const Group *group) {
+    Rank best = {.tier = INT32_MAX};
+    for (uint32_t i = 0; i < group->lanes.count; i++) {
+        const SieveNode *root = group->lanes.at[i].sieve.root;
+        if (root != NULL && rank_before(&root->first->rank, &best)) best = root->first->rank;
+    }
+    return best;
+}
+
 static void rerank(Line *line, Group *group) {
-    Rank best = *group_best(group);
+    Rank best = best_in(group);
     group->owed = is_owed(line, group);
     group->rank.tie = best.tie;
     if (line->policy->hooks->tenant_key != NULL)
@@ -35,8 +45,11 @@ static void rerank(Line *line, Group *group) {
     group->rank = rank_with(line, group, best);
     /* Behind a child that is owed there may be one of any priority, which is owed out here too. */
     if (group->owed && tier_is_owed(best.tier)) group->rank.tier = INT32_MIN;
-    for (uint32_t i = 0; i < group->floors.count; i++)
-        sieve_rerank(group->floors.at[i], group->rank);
+    for (uint32_t i = 0; i < group->floors.count; i++) {
+        const Floor *floor = &group->floors.at[i];
+        sieve_rerank(floor->entry,
+                     group->is_leaf ? rank_with(line, group, floor->rank) : group->rank);
+    }
 }
 
 static void rerank_stale(Line *line, Group *parent) {
@@ -52,7 +65,7 @@ static void mark_all_stale(const Line *line, const Group *parent) {
     const SieveNode *entry = parent->is_leaf ? NULL : sieve_lowest(&parent->lanes.at[0].sieve);
     for (; entry != NULL; entry = sieve_next(entry)) {
         Group *group = group_at(line, entry);
-        if (entry != group->floors.at[0]) continue;
+        if (entry != group->floors.at[0].entry) continue;
         group_mark_stale(group);
         mark_all_stale(line, group);
     }
@@ -123,10 +136,7 @@ static bool judge_group(SieveSearch *search, const SieveNode *entry, Rank *rank)
     group->searched = line->searches;
     Rank inner;
     group->found = search_group(line, descent->test, group, &inner);
-    if (group->found != NULL)
-        *rank = rank_with(line, group, inner);
-    else if (group->loose)
-        VECTOR_PUSH(line->misleading, group);
+    if (group->found != NULL) *rank = rank_with(line, group, inner);
     return group->found != NULL;
 }
 
@@ -161,11 +171,7 @@ static Claim *search_line(Line *line, LineTest *test) {
     rerank_stale(line, line_root(line));
     line->searches++;
     Rank rank;
-    Claim *first = search_group(line, test, line_root(line), &rank);
-    for (uint32_t i = 0; i < line->misleading.count; i++)
-        group_tighten(line, line->misleading.at[i]);
-    line->misleading.count = 0;
-    return first;
+    return search_group(line, test, line_root(line), &rank);
 }
 
 Claim *line_first(Line *line, LineTest *test) {
@@ -236,7 +242,7 @@ static void list_group(Line *line, LineTest *test, const Group *group, bool owed
     uint32_t start = line->listed.count;
     const SieveNode *entry = sieve_lowest(&group->lanes.at[0].sieve);
     for (; entry != NULL; entry = sieve_next(entry))
-        if (entry == group_at(line, entry)->floors.at[0])
+        if (entry == group_at(line, entry)->floors.at[0].entry)
             VECTOR_PUSH(line->listed, group_at(line, entry));
     uint32_t end = line->listed.count;
     qsort(line->listed.at + start, end - start, sizeof(Group *), by_key);

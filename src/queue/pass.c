@@ -25,6 +25,20 @@ static bool can_start(LineTest *test, const Claim *claim) {
            (startable->preemption != NULL && preemption_plan(startable->preemption, &claim->ask));
 }
 
+static bool fits_what_was_freed(LineTest *test, const Ask *floor, int32_t priority) {
+    (void)priority;
+    const Central *central = ((Startable *)test)->central;
+    for (uint32_t i = 0; i < central->settled.freed_count; i++) {
+        const Room *room = fleet_room(central->fleet, central->settled.freed[i]);
+        if (point_within(floor->demand, room->free, room->width)) return true;
+    }
+    return false;
+}
+
+static bool can_start_where_freed(LineTest *test, const Claim *claim) {
+    return fits_what_was_freed(test, &claim->ask, 0) && can_start(test, claim);
+}
+
 static Startable startable_under(Central *central, Guard *guard) {
     return (Startable){{may_start, can_start}, central, guard, NULL};
 }
@@ -101,6 +115,8 @@ static bool start_or_preempt(Central *central, Claim *claim) {
 static void run_greedy(Central *central) {
     Startable startable = startable_under(central, NULL);
     startable.preemption = central->preemption;
+    if (central->settled.holds)
+        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed};
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);
 }
@@ -173,10 +189,7 @@ static void serve_newcomer(Central *central) {
     central->newcomer = NULL;
 }
 
-void central_run_pass(Central *central) {
-    if (central->newcomer != NULL) serve_newcomer(central);
-    central_line_up_newcomer(central);
-    if (line_is_empty(central->line)) return;
+static void serve_line(Central *central) {
     switch (central->backfill) {
     case BACKFILL_GREEDY: run_greedy(central); break;
     case BACKFILL_NONE: run_in_order(central); break;
@@ -185,4 +198,15 @@ void central_run_pass(Central *central) {
     }
     quotas_drop_pledges(central->quotas);
     line_put_back(central->line);
+}
+
+void central_run_pass(Central *central) {
+    Settled *settled = &central->settled;
+    bool nothing_new = settled->holds && settled->freed_count == 0;
+    if (central->newcomer != NULL && (nothing_new || line_is_empty(central->line)))
+        serve_newcomer(central);
+    central_line_up_newcomer(central);
+    if (!nothing_new && !line_is_empty(central->line)) serve_line(central);
+    settled->holds = settled->possible && !line_is_empty(central->line);
+    settled->freed_count = 0;
 }

@@ -47,6 +47,7 @@ static void agent_changed(Scheduler *scheduler, AgentId agent, AgentChange chang
     Central *central = (Central *)scheduler;
     fleet_agent_changed(central->fleet, agent, change);
     central->cluster_changed = true;
+    central->settled.holds = false;
 }
 
 static void agent_resizing(Scheduler *scheduler, AgentId agent, const Event *update) {
@@ -85,6 +86,7 @@ static void operate(Central *central, const Event *event, AgentId agent) {
 
 static void apply_event(Scheduler *scheduler, const Event *event) {
     Central *central = (Central *)scheduler;
+    central->settled.holds = false;
     if (event_is_operation(event) && event->framework == NO_ID)
         for (uint32_t i = 0; i < event->agent_count; i++) operate(central, event, event->agents[i]);
     if (event->kind == EVENT_SET_WEIGHT)
@@ -134,7 +136,7 @@ static void job_ended(Scheduler *scheduler, Job *job) {
     central_line_up_newcomer(central);
     for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
         if (stage->waiting == 0) continue;
-        line_remove(central->line, line_claim_of(central->line, stage));
+        line_drop_claim(central->line, line_claim_of(central->line, stage));
         central_count_waiting(central, stage, -(double)stage->waiting);
     }
 }
@@ -231,6 +233,10 @@ static void add_parts(Central *central, const Settings *chosen) {
             conservative_new(central->fleet, index, central->ends, central->quotas);
     if (settings_bool(chosen, "preemption"))
         central->preemption = preemption_new(central->fleet, index, central->quotas);
+    central->settled.possible = central->backfill == BACKFILL_GREEDY &&
+                                central->preemption == NULL && !central->quotas->in_use &&
+                                engine->space->arithmetic == ARITHMETIC_FIXED &&
+                                !engine->options.no_shortcuts;
 }
 
 static Scheduler *create(Engine *engine, Policy *policy, GError **error) {

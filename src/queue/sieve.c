@@ -162,6 +162,7 @@ void sieve_remove(Sieve *sieve, SieveNode *entry) {
 
 void sieve_rerank(SieveNode *entry, Rank rank) {
     bool earlier = rank_before(&rank, &entry->rank);
+    if (!earlier && !rank_before(&entry->rank, &rank)) return;
     entry->rank = rank;
     if (earlier)
         promote(entry->parent, entry);
