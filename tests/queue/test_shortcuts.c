@@ -17,8 +17,9 @@ static uint64_t seeds_or(uint64_t usual) {
 static void expect_same(const char *text, uint64_t seed) {
     static const char *const backfills[] = {"queue.backfill=greedy", "queue.backfill=none",
                                             "queue.backfill=easy", "queue.backfill=conservative"};
-    const char *const *set = WORDS(
-        backfills[seed % 4], seed / 4 % 2 == 0 ? "queue.preemption=true" : "queue.preemption=false");
+    const char *const *set =
+        WORDS(backfills[seed % 4],
+              seed / 4 % 2 == 0 ? "queue.preemption=true" : "queue.preemption=false");
     g_autoptr(Simulated) quick = SIMULATE(.text = text, .set = set, .may_fail = true);
     g_autoptr(Simulated) plain =
         SIMULATE(.text = text, .set = set, .may_fail = true, .no_shortcuts = true);

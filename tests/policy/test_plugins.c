@@ -1,0 +1,61 @@
+#include "support/simulate.h"
+
+#include "policy/registry.h"
+#include "study/catalog.h"
+
+#include <criterion/criterion.h>
+
+Test(plugins, the_example_runs) {
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autofree char *library = NULL;
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    cr_assert(g_file_get_contents("build/examples/smallest_first.so", &library, &size, NULL));
+    g_autofree char *copy = g_build_filename(folder, "smallest_first.so", NULL);
+    cr_assert(g_file_set_contents(copy, library, (gssize)size, NULL));
+    cr_assert(g_file_get_contents("examples/smallest-first.yaml", &text, NULL, NULL));
+    scratch_write(folder, "example.yaml", text);
+
+    g_autofree char *file = g_build_filename(folder, "example.yaml", NULL);
+    g_autoptr(Simulated) run = SIMULATE(.file = file);
+    cr_expect_eq(simulated_job(run, "narrow", "starting_time"), 0);
+    /* To the fourth power, the estimate outweighs the width. */
+    g_autoptr(Simulated) by_time =
+        SIMULATE(.file = file, .set = WORDS("scheduler.options.time_weight=4", "expect={}"));
+    cr_expect_eq(simulated_job(by_time, "short", "starting_time"), 0);
+}
+
+Test(plugins, what_is_wrong_is_said) {
+    static const struct {
+        const char *name, *message;
+    } cases[] = {
+        {"./missing.so", "there is no plug-in"},
+        {"../../../Makefile", "does not load"},
+        {"unnamed_symbol.so", "must define `const AllocsimPolicy allocsim_policy`"},
+        {"future.so", "is for version 2"},
+        {"idle.so", "ranks nothing"},
+        {"bad_default.so", "a default of the plug-in"},
+        {"dfr", "unknown policy 'dfr'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(FoundPolicy) found = policy_find(cases[i].name, "build/test/plugins", &error);
+        cr_assert_null(found, "%s", cases[i].name);
+        cr_expect_eq(error->code, ERROR_INPUT);
+        cr_expect_not_null(strstr(error->message, cases[i].message), "%s", error->message);
+    }
+}
+
+Test(plugins, keys_of_nan_and_infinity_break_no_books) {
+    g_autofree char *path = g_canonicalize_filename("build/test/plugins/wild.so", NULL);
+    for (const Model *const *model = model_catalog; *model != NULL; model++) {
+        g_autofree char *text = g_strdup_printf(
+            "scheduler: {model: %s, policy: '%s'}\n"
+            "cluster: [{name: n, count: 2, resources: {cpus: 2, mem: 4GB}}]\n"
+            "workload: {generate: [{framework: {choice: [f, g, h]}, jobs: 20, interarrival: 1,\n"
+            "           tasks: 3, duration: 5, resources: {cpus: 1, mem: 1GB}}]}",
+            (*model)->name, path);
+        g_autoptr(Simulated) run = SIMULATE(.text = text);
+        cr_expect_eq(simulated_metric(run, "jobs_finished"), 20, "%s", (*model)->name);
+    }
+}

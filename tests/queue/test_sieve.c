@@ -1,0 +1,60 @@
+#include "queue/sieve.h"
+
+#include "base/random.h"
+
+#include <criterion/criterion.h>
+
+enum { IDS = 200, WIDTH = 3, STEPS = 4000 };
+
+/* Few values, of both signs, so that many entries share a point. */
+static void draw_point(Random *random, double *point) {
+    for (int axis = 0; axis < WIDTH; axis++) point[axis] = 0.7 * random_below(random, 5) - 1;
+}
+
+Test(sieve, finds_what_a_scan_finds) {
+    SievePool pool = {.width = WIDTH};
+    Sieve sieve = {.pool = &pool};
+    SieveNode *entries[IDS] = {0};
+    Random random = random_stream(1, "sieve");
+    for (int step = 0; step < STEPS; step++) {
+        uint32_t id = random_below(&random, IDS);
+        Rank rank = {.key = random_below(&random, 20), .tie = id};
+        double point[WIDTH];
+        draw_point(&random, point);
+        if (entries[id] == NULL) {
+            entries[id] = sieve_add(&sieve, point, id, rank);
+        } else if (step % 2 == 0) {
+            sieve_rerank(entries[id], rank);
+        } else {
+            sieve_remove(&sieve, g_steal_pointer(&entries[id]));
+        }
+
+        const SieveNode *first = NULL;
+        uint64_t count = 0;
+        draw_point(&random, point);
+        for (id = 0; id < IDS; id++) {
+            count += entries[id] != NULL;
+            if (entries[id] != NULL && point_within(entries[id]->point, point, WIDTH) &&
+                (first == NULL || entries[id]->rank.key < first->rank.key))
+                first = entries[id];
+        }
+        SieveSearch search = {.ceiling = point};
+        sieve_search(&sieve, &search);
+        uint64_t counted = 0;
+        if (search.found != first || !sieve_is_sound(&sieve, &counted) || counted != count)
+            cr_assert_fail("at step %d", step);
+    }
+    sieve_pool_clear(&pool);
+}
+
+Test(sieve, lists_one_coordinate_in_order) {
+    SievePool pool = {.width = 1};
+    Sieve sieve = {.pool = &pool};
+    for (uint32_t id = 0; id < 101; id++)
+        sieve_add(&sieve, &(double){id * 37 % 101}, id, (Rank){0});
+    double next = 0;
+    for (const SieveNode *entry = sieve_lowest(&sieve); entry != NULL; entry = sieve_next(entry))
+        cr_assert_eq(entry->point[0], next++);
+    cr_expect_eq(next, 101);
+    sieve_pool_clear(&pool);
+}
