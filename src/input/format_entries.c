@@ -35,15 +35,16 @@ static const Key role_rows[ENTRY_KEYS] = {
     WEIGHT_ROW("1"),
     QUOTA_ROWS,
 };
-const KeyTable role_keys = {"a role", KEY_ROWS(role_rows), "name", true, .scope = IN_ROLE};
+const KeyTable role_keys = {"a role", KEY_ROWS(role_rows), .bare = "name", .open = true,
+                            .scope = IN_ROLE};
 
 static const Key framework_rows[ENTRY_KEYS] = {
     [ENTRY_NAME] = {"name", KEY_NAME, "With `count`, they are name-0, name-1, ...", .required = true},
     [ENTRY_COUNT] = {"count", KEY_INTEGER, "How many frameworks", .maximum = MAX_FRAMEWORKS},
     ROLES_ROW,
 };
-const KeyTable framework_keys = {"a framework", KEY_ROWS(framework_rows), "name", true,
-                                 .scope = IN_FRAMEWORK};
+const KeyTable framework_keys = {"a framework", KEY_ROWS(framework_rows), .bare = "name",
+                                 .open = true, .scope = IN_FRAMEWORK};
 
 #define EVENT_ROWS \
     [ENTRY_AT] = {"at", KEY_TIME, "When it happens", .required = true}, \

@@ -164,6 +164,8 @@ static bool read_given(const Node *map, const KeyTable *table, Field *fields, GE
             if (!read_member(member, table, fields, error)) return false;
         return true;
     }
+    if (map->kind == NODE_SCALAR && table->bare == NULL && g_str_has_prefix(map->text, "//"))
+        return fail_at(error, map->place, "// starts no comment here; use #");
     if (table->bare == NULL || map->kind != NODE_SCALAR || node_is_null(map))
         return fail_at(error, map->place, "%s is %s here; write it as {key: value, ...}",
                        table->noun, kind_of(map));

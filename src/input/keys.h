@@ -22,6 +22,7 @@ typedef enum {
 
 typedef struct KeyTable KeyTable;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads. */
 typedef struct {
     const char *name; /* NULL for a gap in the table. */
     KeyType type;
@@ -38,11 +39,11 @@ typedef struct {
 
 struct KeyTable {
     const char *noun; /* For messages: "a job". */
+    const char *bare; /* The key that a scalar in place of the mapping stands for, or NULL. */
     const Key *keys;
     unsigned count;
-    const char *bare;   /* The key that a scalar in place of the mapping stands for, or NULL. */
+    SettingScope scope; /* If not 0, the keys that `open` allows are the models' of this scope. */
     bool open;          /* The caller deals with the keys that are not in the table. */
-    SettingScope scope; /* If not 0, those are the models' keys of this scope. */
     bool inherits;      /* What is not given comes from the mapping around it, not from defaults. */
 };
 

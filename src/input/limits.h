@@ -15,8 +15,9 @@ enum {
     MAX_GROUP_NAME_BYTES = 100 << 20, /* All the names that `count` makes. */
     MAX_NAMED_MEMBERS = 20000000,    /* Agents and frameworks that events and `prefer` stand for. */
     MAX_JOB_TASKS = 100000000,       /* In one job. */
-    MAX_DRAWN_TASKS = 1000000,       /* In a generated stage that draws for each task. */
+    MAX_DRAWN_TASKS = 1000000,       /* In a generated job that draws for each task. */
     MAX_PATTERN_STAGES = 1000,       /* In a generator. */
+    MAX_PATTERN_LINKS = 10000000,    /* Pairs of stages that `after` joins in a generated job. */
     MAX_LISTED_JOBS = 100000000,     /* Listed or read from traces, and so held in memory. */
     MAX_GENERATED_JOBS = 2000000000, /* From one generator. */
     MAX_SWEEP_RUNS = 1000000,

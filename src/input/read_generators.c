@@ -129,11 +129,6 @@ static bool read_pattern(Loader *loader, const Field *fields, Random stream, Sta
     if (!read_resources(loader, fields, stream, pattern, error) ||
         !read_constraints(loader, fields, &pattern->fixed.constraints, error))
         return false;
-    if ((pattern->splits || pattern->duration.per_task) &&
-        largest_stated(&pattern->tasks) > MAX_DRAWN_TASKS)
-        return fail_at(error, fields[JOB_TASKS].place,
-                       "there are too many tasks to draw for each; the limit is %d",
-                       MAX_DRAWN_TASKS);
     note_features(loader, pattern, fields[JOB_TASKS].place);
     return true;
 }
@@ -152,6 +147,35 @@ static const uint32_t *order_stages(Loader *loader, const StageSpec *stages, uin
         }
     }
     return order;
+}
+
+/* How many stages a pattern can become. */
+static double most_stages(const StagePattern *pattern) {
+    return pattern->splits ? MAX(largest_stated(&pattern->tasks), 1) : 1;
+}
+
+static bool check_size(const Generator *generator, GError **error) {
+    double tasks = 0;
+    double drawn_tasks = 0;
+    double links = 0;
+    for (uint32_t i = 0; i < generator->stage_count; i++) {
+        const StagePattern *pattern = &generator->stages[i];
+        tasks += largest_stated(&pattern->tasks);
+        if (pattern->splits || pattern->duration.per_task)
+            drawn_tasks += largest_stated(&pattern->tasks);
+        for (uint32_t j = 0; j < pattern->fixed.after_count; j++)
+            links +=
+                most_stages(pattern) * most_stages(&generator->stages[pattern->fixed.after[j]]);
+    }
+    if (tasks > MAX_JOB_TASKS || drawn_tasks > MAX_DRAWN_TASKS)
+        return fail_at(error, generator->place,
+                       "a job could have too many tasks; the limit is %d, or %d with `per: task`",
+                       MAX_JOB_TASKS, MAX_DRAWN_TASKS);
+    return links <= MAX_PATTERN_LINKS ||
+           fail_at(error, generator->place,
+                   "`after` could join more than %d pairs of tasks; draw the resources of one of "
+                   "its stages per job",
+                   MAX_PATTERN_LINKS);
 }
 
 static bool read_patterns(Loader *loader, const Field *job, Random stream, Generator *generator,
@@ -180,7 +204,7 @@ static bool read_patterns(Loader *loader, const Field *job, Random stream, Gener
         return error_locate(error, generator->place);
     for (uint32_t i = 0; i < count; i++) patterns[i].fixed = linked[i];
     generator->order = order_stages(loader, linked, count);
-    return true;
+    return check_size(generator, error);
 }
 
 /* A name stands for its framework, or with equal chances for each member of its group. */

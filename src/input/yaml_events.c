@@ -77,7 +77,7 @@ static const struct {
     const char *symptom, *advice;
 } remedies[] = {
     {"tab character", "indent with spaces, not tabs"},
-    {"cannot start any token", "quote a value that starts with @, ` or %"},
+    {"cannot start any token", "quote a value that starts with @, ` or %, and remove any ``` line"},
     {"scanning an alias", "quote a value that starts with *, as in \"*\""},
     {"scanning an anchor", "quote a value that starts with &"},
     {"<document start>", "put each JSON object at the start of a line, or all of them in one list"},
@@ -85,7 +85,8 @@ static const struct {
     {"escape character", "double the backslash, or use single quotes"},
     {"hexdecimal number", "double the backslash, or use single quotes"},
     {"quoted scalar", "close the quote"},
-    {"mapping values are not allowed", "check the indentation, and quote a value that holds ': '"},
+    {"mapping values are not allowed",
+     "check the indentation and any no-break space, and quote a value that holds ': '"},
     {"',' or '}'", "close the brace or add a comma, and quote a value that holds brackets"},
     {"',' or ']'", "close the bracket or add a comma, and quote a value that holds brackets"},
     {"expected ':'", "write `key: value`, with a space after the colon"},

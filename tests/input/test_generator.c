@@ -143,6 +143,10 @@ Test(generator, refuses_what_it_cannot_make) {
          "cannot differ"},
         {GENERATE("jobs: 1, load: 1, duration: 1, resources: {cpus: {choice: [0, 1]}}"), "nothing"},
         {GENERATE("jobs: 1, load: 1, " ONE_CPU ", stages: [{after: 0}]"), "cycle"},
+        {GENERATE("jobs: 1, load: 1, tasks: 1e8, " ONE_CPU ", stages: [{}, {}]"), "too many tasks"},
+        {GENERATE("jobs: 1, load: 1, tasks: 1e4, per: task, duration: 1, "
+                  "resources: {cpus: {choice: [1, 2]}}, stages: [{}, {after: 0}]"),
+         "pairs of tasks"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         expect_refusal((LoadingOptions){.text = cases[i].text}, "s.yaml:2:", cases[i].words);
