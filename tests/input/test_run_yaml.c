@@ -48,7 +48,7 @@ Test(run_yaml, fills_in_the_defaults_and_what_a_preset_sets) {
     g_autofree char *text = loading_run_yaml(plain, NULL);
     const char *const *wanted =
         WORDS("seed: 1\n", "  policy: drf\n", "  wait: 5s\n", "  most: none\n",
-              "  colours: [red]\n", "beta:\n  preset: none\n  share: 2\n");
+              "  colours: [red]\n", "beta:\n  share: 2\n");
     for (; *wanted != NULL; wanted++) cr_expect(strstr(text, *wanted), "%s in\n%s", *wanted, text);
 
     g_autoptr(Loading) preset =
