@@ -26,50 +26,64 @@ static inline void mark(Holdings *holdings, GroupId group) {
     VECTOR_PUSH(holdings->marked, group);
 }
 
-static inline void move_tasks(Holdings *holdings, const Stage *stage, Int128 running,
-                              Int128 waiting) {
-    const Group *account = &holdings->groups->all.at[stage->job->account];
-    for (uint32_t i = 0; i < account->within.count; i++) {
-        GroupId group = account->within.at[i];
-        holdings->by_group[group].running += (uint64_t)running;
-        holdings->by_group[group].waiting += (uint64_t)waiting;
-        mark(holdings, group);
-        Level *levels = holdings_levels(holdings, group);
-        BAG_FOREACH_SCALAR (entry, stage->spec->demand) {
-            Units units = units_of(holdings->engine->space, entry);
-            levels[entry->resource].used += units * (Units)running;
-            levels[entry->resource].pending += units * (Units)waiting;
-        }
-    }
-}
-
-/* `sign` is 1 or -1. */
-static inline void move_errors(Holdings *holdings, const Task *task, int sign) {
-    const Engine *engine = holdings->engine;
-    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand)
-        holdings->cluster[entry->resource].quantization +=
-            sign * amount_quantization(engine->space, entry->booked, entry->exact);
-    if (!task_has_own_grant(task)) return;
-    Int128 excess[MAX_RESOURCES];
-    task_excess(engine, task, excess);
-    for (uint32_t r = 0; r < engine->width; r++) {
-        holdings->cluster[r].granted_extra += (Units)(sign * excess[r]);
-        if (excess[r] > 0) holdings->cluster[r].waste += (Units)(sign * excess[r]);
-    }
+static const Group *account_of(const Holdings *holdings, const Stage *stage) {
+    return &holdings->groups->all.at[stage->job->account];
 }
 
 void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count) {
-    move_tasks(holdings, stage, 0, count);
+    const Group *account = account_of(holdings, stage);
+    for (uint32_t i = 0; i < account->within.count; i++) {
+        Holding *holding = &holdings->by_group[account->within.at[i]];
+        holding->waiting += (uint64_t)count;
+        if (holding->contends != (holding->waiting > 0)) mark(holdings, account->within.at[i]);
+    }
+    Level *levels = holdings_levels(holdings, stage->job->account);
+    Int128 times = count;
+    BAG_FOREACH_SCALAR (entry, stage->spec->demand)
+        levels[entry->resource].pending += units_of(holdings->engine->space, entry) * (Units)times;
+}
+
+static Units with_sign(Units units, bool negative) {
+    return negative ? -units : units;
+}
+
+static void move_excess(Holdings *holdings, const Task *task, bool ends) {
+    Int128 excess[MAX_RESOURCES];
+    task_excess(holdings->engine, task, excess);
+    for (uint32_t r = 0; r < holdings->engine->width; r++) {
+        holdings->cluster[r].granted_extra += with_sign((Units)excess[r], ends);
+        if (excess[r] > 0) holdings->cluster[r].waste += with_sign((Units)excess[r], ends);
+    }
+}
+
+/* From waiting to running, or from running to gone. */
+static inline void move_task(Holdings *holdings, const Task *task, bool ends) {
+    const ResourceSpace *space = holdings->engine->space;
+    const Group *account = account_of(holdings, task->stage);
+    for (uint32_t i = 0; i < account->within.count; i++) {
+        Holding *holding = &holdings->by_group[account->within.at[i]];
+        holding->running = ends ? holding->running - 1 : holding->running + 1;
+        holding->waiting -= !ends;
+        mark(holdings, account->within.at[i]);
+    }
+    Level *own = holdings_levels(holdings, task->stage->job->account);
+    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
+        Units units = with_sign(units_of(space, entry), ends);
+        if (!ends) own[entry->resource].pending -= units;
+        for (uint32_t i = 0; i < account->within.count; i++)
+            holdings_levels(holdings, account->within.at[i])[entry->resource].used += units;
+        Exact error = amount_quantization(space, entry->booked, entry->exact);
+        if (error != 0) holdings->cluster[entry->resource].quantization += ends ? -error : error;
+    }
+    if (task_has_own_grant(task)) move_excess(holdings, task, ends);
 }
 
 void holdings_task_started(Holdings *holdings, const Task *task) {
-    move_tasks(holdings, task->stage, 1, -1);
-    move_errors(holdings, task, 1);
+    move_task(holdings, task, false);
 }
 
 void holdings_task_ended(Holdings *holdings, const Task *task) {
-    move_tasks(holdings, task->stage, -1, 0);
-    move_errors(holdings, task, -1);
+    move_task(holdings, task, true);
 }
 
 void holdings_cluster_changed(Holdings *holdings) {
@@ -87,7 +101,8 @@ static void integrate_capacity(Holdings *holdings) {
 
 static void mark_holders(Holdings *holdings) {
     for (GroupId group = 0; group < holdings->groups->all.count; group++)
-        if (holdings->by_group[group].running > 0) mark(holdings, group);
+        if (holdings->by_group[group].running > 0 || holdings->by_group[group].waiting > 0)
+            mark(holdings, group);
 }
 
 static void settle_capacity(Holdings *holdings) {
@@ -110,8 +125,9 @@ static void settle_capacity(Holdings *holdings) {
 static void integrate_contention(Holdings *holdings) {
     Contention *contention = &holdings->contention;
     Time now = holdings->engine->now;
+    double length = window_overlap(holdings->window, contention->since, now);
+    if (contention->count > 0) contention->waiting_time += length;
     if (contention->holding > 0) {
-        double length = window_overlap(holdings->window, contention->since, now);
         double shares = sum_value(contention->shares);
         double index = shares * shares / (contention->count * sum_value(contention->squares));
         sum_add(&contention->index_time, index * length);
@@ -134,9 +150,12 @@ static void settle_group(Holdings *holdings, GroupId group) {
     const Engine *engine = holdings->engine;
     Holding *holding = &holdings->by_group[group];
     const Level *levels = holdings_levels(holdings, group);
-    sum_add(&holding->share_time,
-            holding->share * window_overlap(holdings->window, holding->since, engine->now));
-    if (holding->contends) contend(&holdings->contention, holding->share, -1);
+    double length = window_overlap(holdings->window, holding->since, engine->now);
+    if (holding->share > 0) sum_add(&holding->share_time, holding->share * length);
+    if (holding->contends) {
+        holding->waiting_time += length;
+        contend(&holdings->contention, holding->share, -1);
+    }
     double share = 0;
     for (uint32_t r = 0; r < engine->width; r++) {
         double capacity = holdings->cluster[r].capacity;

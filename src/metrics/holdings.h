@@ -13,12 +13,14 @@ typedef struct {
     double share;              /* Dominant, as it has stood `since`. */
     Time since;
     Sum share_time;
+    double waiting_time; /* For which it has contended. */
     bool marked, is_framework;
     bool contends; /* A framework that had waiting work when it was last settled. */
 } Holding;
 
 typedef struct {
-    Units used, pending;
+    Units used;
+    Units pending; /* Kept for accounts alone. */
 } Level;
 
 typedef struct {
@@ -34,7 +36,7 @@ typedef struct {
     Sum shares, squares;
     Time since;
     Sum index_time;
-    double defined_time;
+    double defined_time, waiting_time; /* With an index; and with anyone contending. */
 } Contention;
 
 typedef struct {

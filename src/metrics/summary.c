@@ -1,9 +1,16 @@
 /* Names and works out the metrics of summary.csv, frameworks.csv and roles.csv. */
 #include "metrics/books.h"
 
+/* Worked out once for a group, which may be a framework's, a role's and everyone's. */
+typedef struct {
+    bool known;
+    Time p50_wait, p95_wait, p99_wait, p95_turnaround;
+} Percentiles;
+
 /* The metrics of one tenant, or of the whole run, as they are added to a table. */
 typedef struct {
     const Books *books;
+    Percentiles *percentiles; /* By group. */
     MetricTable *table;
     bool names_metrics; /* The first row does so for all. */
     GroupId group;
@@ -55,10 +62,21 @@ static const Group *group_of(const Row *row) {
     return &row->books->groups.all.at[row->group];
 }
 
-static void add_work(Row *row) {
+static Percentiles percentiles_of(const Row *row) {
     const Tally *tally = &row->books->tally;
     const Group *group = group_of(row);
-    WorkTally work = tally_work(tally, group);
+    if (!row->percentiles[row->group].known)
+        row->percentiles[row->group] =
+            (Percentiles){true, durations_percentile(tally->waits, group, 50),
+                          durations_percentile(tally->waits, group, 95),
+                          durations_percentile(tally->waits, group, 99),
+                          durations_percentile(tally->turnarounds, group, 95)};
+    return row->percentiles[row->group];
+}
+
+static void add_work(Row *row) {
+    WorkTally work = tally_work(&row->books->tally, group_of(row));
+    Percentiles percentiles = percentiles_of(row);
     uint64_t finished = work.jobs[JOB_FINISHED];
     add_count(row, "jobs_submitted",
               finished + work.jobs[JOB_REJECTED] + work.jobs[JOB_UNFINISHED]);
@@ -71,12 +89,12 @@ static void add_work(Row *row) {
     add_count(row, "tasks_preempted", work.tasks[TASK_PREEMPTED]);
     add_time(row, "makespan", finished > 0 ? work.last_finish - work.first_submit : TIME_UNSET);
     add_mean_time(row, "mean_wait", work.wait, finished);
-    add_time(row, "p50_wait", durations_percentile(tally->waits, group, 50));
-    add_time(row, "p95_wait", durations_percentile(tally->waits, group, 95));
-    add_time(row, "p99_wait", durations_percentile(tally->waits, group, 99));
+    add_time(row, "p50_wait", percentiles.p50_wait);
+    add_time(row, "p95_wait", percentiles.p95_wait);
+    add_time(row, "p99_wait", percentiles.p99_wait);
     add_mean_time(row, "mean_task_wait", work.task_wait, work.tasks[TASK_RUNNING]);
     add_mean_time(row, "mean_turnaround", work.turnaround, finished);
-    add_time(row, "p95_turnaround", durations_percentile(tally->turnarounds, group, 95));
+    add_time(row, "p95_turnaround", percentiles.p95_turnaround);
     add_number(row, "mean_bounded_slowdown",
                ratio(sum_value(work.bounded_slowdown), (double)finished));
 }
@@ -207,17 +225,19 @@ static void add_counters(Row *row) {
     }
 }
 
-static void add_fairness(Row *row, const FairnessMeans *means) {
+/* A sample that catches a short wait would make a whole step of it, so the exact `waiting_time`
+ * caps the time starved. */
+static void add_fairness(Row *row, const FairnessMeans *means, double waiting_time) {
     add_number(row, "mean_share_gap", mean_value(means->gap));
-    add_time(row, "starved_seconds", (Time)means->starved_time);
+    add_time(row, "starved_seconds", (Time)MIN(means->starved_time, waiting_time));
     add_number(row, "sharing_incentive", mean_value(means->sharing_incentive));
     add_number(row, "envy", mean_value(means->envy));
 }
 
-static void add_whole_run(const Books *books, MetricTable *table) {
+static void add_whole_run(const Books *books, Percentiles *percentiles, MetricTable *table) {
     const Engine *engine = books->engine;
     const Contention *contention = &books->holdings.contention;
-    Row row = {books, table, true, books->groups.everyone, .is_whole = true};
+    Row row = {books, percentiles, table, true, books->groups.everyone, .is_whole = true};
     names_intern(table->tenants, "");
     add_for(
         &row, "end_reason", NO_RESOURCE,
@@ -226,7 +246,7 @@ static void add_whole_run(const Books *books, MetricTable *table) {
     add_number(&row, "jain_index", mean_value(books->series.jain_index));
     add_number(&row, "jain_dominant_share",
                ratio(sum_value(contention->index_time), contention->defined_time));
-    add_fairness(&row, &books->series.worst);
+    add_fairness(&row, &books->series.worst, contention->waiting_time);
     add_resources(&row);
     add_count(&row, "false_refusals", engine->rounding.false_refusals);
     add_count(&row, "ledger_faults", engine->rounding.ledger_faults);
@@ -248,15 +268,15 @@ static void add_tenant(Row *row, GroupId group, const FairnessMeans *fairness) {
     add_number(row, "mean_dominant_share",
                ratio(sum_value(books->holdings.by_group[group].share_time),
                      window_overlap(&books->window, 0, books->engine->now)));
-    if (fairness != NULL) add_fairness(row, fairness);
+    if (fairness != NULL) add_fairness(row, fairness, books->holdings.by_group[group].waiting_time);
     add_resources(row);
     add_counters(row);
     row->names_metrics = false;
 }
 
-static void add_tenants(const Books *books, MetricTable *table, const Names *names,
-                        const GroupId *groups, const FairnessMeans *fairness) {
-    Row row = {books, table, .names_metrics = true};
+static void add_tenants(const Books *books, Percentiles *percentiles, MetricTable *table,
+                        const Names *names, const GroupId *groups, const FairnessMeans *fairness) {
+    Row row = {books, percentiles, table, .names_metrics = true};
     for (uint32_t id = 0; id < names_count(names); id++) {
         names_intern(table->tenants, names_text(names, id));
         add_tenant(&row, groups[id], fairness != NULL ? &fairness[id] : NULL);
@@ -269,10 +289,12 @@ static void add_tenants(const Books *books, MetricTable *table, const Names *nam
 
 Results *books_summarize(const Books *books) {
     const Scenario *scenario = books->engine->scenario;
+    g_autofree Percentiles *percentiles = g_new0(Percentiles, books->groups.all.count);
     Results *results = results_new();
-    add_whole_run(books, &results->summary);
-    add_tenants(books, &results->frameworks, scenario->framework_names, books->groups.of_framework,
-                books->series.frameworks);
-    add_tenants(books, &results->roles, scenario->space->roles.names, books->groups.of_role, NULL);
+    add_whole_run(books, percentiles, &results->summary);
+    add_tenants(books, percentiles, &results->frameworks, scenario->framework_names,
+                books->groups.of_framework, books->series.frameworks);
+    add_tenants(books, percentiles, &results->roles, scenario->space->roles.names,
+                books->groups.of_role, NULL);
     return results;
 }

@@ -127,6 +127,16 @@ Test(fairness, starvation_lasts_until_the_hog_ends) {
     cr_expect_eq(simulated_rows(run, "shares.csv"), 10 + 10, "no row without demand");
 }
 
+Test(fairness, a_short_wait_that_a_sample_catches_is_not_a_step_of_starvation) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = FIFO "sample_every: 10\ncluster: [{name: n, resources: {cpus: 4}}]\n"
+                              "workload:\n  jobs:\n"
+                              "  - {framework: hog, duration: 0.5, resources: {cpus: 4}}\n"
+                              "  - {framework: late, duration: 20, resources: {cpus: 4}}");
+    expect_metric(run, "starved_seconds@framework:late", 0.5);
+    expect_metric(run, "starved_seconds", 0.5);
+}
+
 Test(fairness, a_framework_in_two_roles_has_one_row) {
     g_autoptr(Simulated) run =
         SIMULATE(.text = QUEUE
