@@ -137,10 +137,34 @@ static char *digits_put(char *out, uint64_t value, int count) {
     return end;
 }
 
+enum { EIGHT_DIGITS = 100000000 };
+
+/* The eight digits of `value`, one in each byte, with the first in the lowest. Each step splits all
+ * the parts in two at once; the products and shifts divide by 100 and by 10. */
+static uint64_t spread_digits(uint64_t value) {
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Keeps the first `count` of the digits, but writes eight bytes. */
+static char *spread_put(char *out, uint64_t digits, int count) {
+    uint64_t text = GUINT64_TO_LE(digits + UINT64_C(0x3030303030303030));
+    memcpy(out, &text, sizeof text);
+    out[count] = '\0';
+    return out + count;
+}
+
 static char *unsigned_put(char *out, uint64_t value) {
-    int count = 1;
-    for (uint64_t next = 10; count < 19 && value >= next; next *= 10) count++;
-    return digits_put(out, value, count + (value >= UINT64_C(10000000000000000000)));
+    if (value < 10) return spread_put(out, value, 1);
+    if (value >= EIGHT_DIGITS)
+        return spread_put(unsigned_put(out, value / EIGHT_DIGITS),
+                          spread_digits(value % EIGHT_DIGITS), 8);
+    uint64_t digits = spread_digits(value);
+    int zeros = __builtin_ctzll(digits) / 8;
+    return spread_put(out, digits >> (8 * zeros), 8 - zeros);
 }
 
 char *integer_put(char *out, int64_t integer) {

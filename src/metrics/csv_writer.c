@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 1 << 16 };
+enum { BUFFER_SIZE = 1 << 16, SHORT_TEXT = 64 };
 
 static bool fail_to_write(GError **error, const char *path, int failure) {
     return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(failure));
@@ -82,7 +82,14 @@ static char *quote(char *out, const char *text) {
 
 void csv_put_text(CsvWriter *csv, const char *text) {
     if (text == NULL) text = "";
-    csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
+    /* Nearly every text is short and needs no care, and is copied in one pass. */
+    char *out = csv_room(csv, SHORT_TEXT + 1);
+    size_t length = 0;
+    for (; length < SHORT_TEXT && text[length] > ','; length++) out[length] = text[length];
+    if (text[length] == '\0' && !looks_like_formula(text))
+        csv_end_cell(csv, out + length);
+    else
+        csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
 }
 
 void csv_quote(GString *cells, const char *text) {
