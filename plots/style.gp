@@ -42,21 +42,22 @@ set output folder . name . '.' . format
 # Colour 0 is for what belongs to nobody in particular.
 array palette[9] = ['#8c8c8c', '#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', \
                     '#56b4e9', '#000000', '#882255']
-array marks[6] = [7, 5, 9, 13, 11, 15]
-set dashtype 2 (7, 4)
-set dashtype 3 (2, 3)
-set dashtype 4 (9, 3, 2, 3)
-set dashtype 5 (14, 5)
-set dashtype 6 (7, 3, 2, 3, 2, 3)
-set dashtype 7 (4, 7)
+array marks[7] = [7, 4, 9, 12, 11, 14, 2]
+set dashtype 2 (10, 6)
+set dashtype 3 (4, 3)
+set dashtype 4 (12, 4, 3, 4)
+set dashtype 5 (20, 5)
+set dashtype 6 (10, 3, 3, 3, 3, 3)
+set dashtype 7 (5, 9)
 do for [p = 1:pens] {
     set style line p linecolor rgb palette[pen_colour[p] + 1] dashtype pen_dash[p] linewidth 2 \
-        pointtype marks[(pen_dash[p] - 1) % 6 + 1] pointsize 0.9
+        pointtype marks[pen_dash[p]] pointsize 1
 }
 
 set border 3 linecolor rgb '#444444'
 set tics nomirror out scale 0.6, 0.3 textcolor rgb '#222222'
-set format '%g'
+tick_format(high, is_log) = high >= 1e6 && !is_log ? '%.1s%c' : '%g'
+set format x tick_format(x_high, x_log)
 set grid ytics linetype 1 linecolor rgb '#e4e4e4'
 set lmargin at screen across(left)
 set rmargin at screen across(left + plot_width)
@@ -84,6 +85,7 @@ begin_panel = 'set tmargin at screen down(panel_top(n));' . \
     'if (n > 1) { unset key; unset label 1; unset label 2 }'
 # For a numeric y axis.
 scale_panel = 'unset logscale y; set yrange [panel_low[n]:panel_high[n]];' . \
+    'set format y tick_format(panel_high[n], panel_log[n]);' . \
     'if (panel_log[n]) { set logscale y; set ytics autofreq } else {' . \
     'set ytics larger(panel_whole[n], step(panel_high[n] - panel_low[n], panel_height / 40.0)) }'
 legend(p) = legend_letters > 0 ? pen_label[p] : ''

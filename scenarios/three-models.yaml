@@ -33,7 +33,11 @@ compare:
   vary:
     scheduler.model: [queue, offers, requests]
   seeds: 10
-  metrics: [mean_wait, p95_wait, mean_turnaround, utilization.cpus, granted_utilization.cpus]
+  metrics:
+    - mean_turnaround
+    - mean_wait@framework:web
+    - mean_wait@framework:batch
+    - mean_wait@framework:training
 
 # Every task fits on a node, and the work asks for about 75% of the cpus, so all of the
 # 300 + 1200 + 60 jobs finish.

@@ -133,12 +133,28 @@ Grid *settings_grid(const Study *study) {
     return grid;
 }
 
+/* A tenant goes on a second line, to keep its column narrow. */
+static void add_headings(Table *table, const Grid *grid) {
+    bool tenants = false;
+    for (guint c = 0; c < grid->columns; c++) {
+        const char *heading = grid->cells->pdata[c];
+        table_addf(table, "%.*s", (int)strcspn(heading, "@"), heading);
+        tenants |= strchr(heading, '@') != NULL;
+    }
+    for (guint c = 0; tenants && c < grid->columns; c++) {
+        const char *heading = grid->cells->pdata[c];
+        table_add(table, heading + strcspn(heading, "@"));
+    }
+}
+
 void grid_print(const Grid *grid) {
     if (grid == NULL) return;
     g_autofree char *alignment = g_strnfill(grid->columns, 'r');
     memset(alignment, 'l', grid->key_columns);
     g_autoptr(Table) table = table_new(alignment);
-    for (guint i = 0; i < grid->cells->len; i++) table_add(table, grid->cells->pdata[i]);
+    add_headings(table, grid);
+    for (guint i = grid->columns; i < grid->cells->len; i++)
+        table_add(table, grid->cells->pdata[i]);
     g_autofree char *title = text_printable(grid->title, false);
     printf("\n%s\n", title);
     table_print(table, 2);

@@ -69,7 +69,7 @@ static Spread spread_of(const Variants *study, const char *metric) {
 
 /* A logarithmic scale cannot show 0, so with one it takes a wider spread to be worth it. */
 static bool wants_log(Spread spread) {
-    return spread.greatest > spread.least_positive * (spread.has_zero ? 1e4 : 100);
+    return spread.greatest > spread.least_positive * (spread.has_zero ? 1e4 : 1e3);
 }
 
 static void caption(Figure *figure, const Variants *study, const char *legend, bool intervals) {

@@ -213,10 +213,10 @@ static void label_choices(Column *column) {
 
 static guint choose_across(const GPtrArray *columns) {
     guint across = 0;
-    int best = -1;
+    guint best = 0;
     for (guint c = 0; c < columns->len; c++) {
         const Column *column = columns->pdata[c];
-        int merit = (column->labels->len > 1) + (column->numbers != NULL);
+        guint merit = column->numbers != NULL ? G_MAXUINT : column->labels->len;
         if (merit >= best) across = c, best = merit;
     }
     return across;

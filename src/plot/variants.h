@@ -1,8 +1,8 @@
 /* A study as its CSV files tell it, arranged for drawing.
  *
- * One axis runs across the figures: the last that is numeric, or else the last. The choices on all
- * the other axes make up a variant's group. With several groups, a variant's colour tells its group
- * and its dash its place across. */
+ * One axis runs across the figures: the last that is numeric, or else the longest. The choices on
+ * all the other axes make up a variant's group. With several groups, a variant's colour tells its
+ * group and its dash its place across. */
 #pragma once
 
 #include "base/error.h"
