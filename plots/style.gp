@@ -10,12 +10,12 @@ data = folder . name . '.dat'
 
 larger(a, b) = a > b ? a : b
 letter = 6.8
-left = larger(78, 26 + letter * row_letters + (strlen(panel_label[1]) > 0 ? 22 : 0))
+left = larger(84, 26 + letter * row_letters + (strlen(panel_label[1]) > 0 ? 22 : 0))
 right = legend_letters > 0 ? 72 + letter * legend_letters : side_room
 title_room = strlen(panel_title[1]) > 0 ? 16 : 0
 top = (strlen(note) > 0 ? 62 : 44) + title_room
-bottom = 56
-gap = 32 + title_room
+bottom = 58
+gap = 36 + title_room
 plot_width = larger(520, letter * larger(1.2 * strlen(heading), 0.85 * strlen(note)) - right)
 width = left + plot_width + right
 height = top + bottom + larger(panels * (panel_height + gap) - gap, 20 * pens)
@@ -65,6 +65,9 @@ set key at screen across(left + plot_width + 10), down(top) left top Left revers
     spacing 1.15
 set label 1 heading at screen across(left), down(20) font 'Helvetica,16'
 set label 2 note at screen across(left), down(41) font 'Helvetica,11' textcolor rgb '#555555'
+set label 6 x_label at screen across(left + plot_width / 2), down(height - 15) center
+# The SVG terminal leaves more room around text than the others do.
+if (format eq 'svg') { set xtics offset 0, 0.4; set ytics offset 0.4, 0 }
 
 # A step of 1, 2 or 5 that cuts `span` into at most about `parts`.
 decade(x) = 10.0 ** floor(log10(x))
@@ -78,11 +81,10 @@ set xrange [x_low:x_high]
 panel_top(n) = top + (n - 1) * (panel_height + gap)
 begin_panel = 'set tmargin at screen down(panel_top(n));' . \
     'set bmargin at screen down(panel_top(n) + panel_height);' . \
-    'set xlabel (n == panels ? x_label : "");' . \
     'set label 3 panel_label[n] at screen across(18), down(panel_top(n) + panel_height / 2) ' . \
         'center rotate by 90;' . \
     'set label 4 panel_title[n] at graph 0, screen down(panel_top(n) - 10) font "Helvetica,12";' . \
-    'if (n > 1) { unset key; unset label 1; unset label 2 }'
+    'if (n > 1) { unset key; unset label 1; unset label 2; unset label 6 }'
 # For a numeric y axis.
 scale_panel = 'unset logscale y; set yrange [panel_low[n]:panel_high[n]];' . \
     'set format y tick_format(panel_high[n], panel_log[n]);' . \

@@ -36,7 +36,7 @@ static const char style[] =
     "table { border-collapse: collapse; font-size: .92rem; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .35rem .8rem; border-bottom: 1px solid #ddd; text-align: right;\n"
     "  white-space: nowrap }\n"
-    "thead th { border-bottom: 2px solid #444 }\n"
+    "thead th { border-bottom: 2px solid #444; white-space: pre; vertical-align: top }\n"
     ".key { text-align: left }\n"
     "tbody tr:hover { background: #f3f7fa }\n"
     ".figures { display: grid; gap: 1.5rem; align-items: start;\n"
@@ -61,8 +61,10 @@ static void put_grid(GString *page, const Grid *grid) {
     for (guint i = 0; i < grid->cells->len; i++) {
         guint column = i % grid->columns;
         if (column == 0) g_string_append(page, "<tr>");
+        g_autoptr(GString) text = g_string_new(grid->cells->pdata[i]);
+        if (i < grid->columns) g_string_replace(text, "@", "\n@", 1);
         put_element(page, i < grid->columns ? "th" : "td",
-                    column < grid->key_columns ? " class=\"key\"" : "", grid->cells->pdata[i]);
+                    column < grid->key_columns ? " class=\"key\"" : "", text->str);
         if (column + 1 == grid->columns) g_string_append(page, "</tr>\n");
         if (i + 1 == grid->columns) g_string_append(page, "</thead><tbody>\n");
     }
