@@ -37,13 +37,17 @@ void application_wake(Manager *manager, Application *app) {
     app->due_at = manager->due.count;
 }
 
-/* A number for each distinct `require`, and 0 for none. */
+/* A number for each set of constraints that needs a priority of its own, or 0: each `require`, and
+ * each set of racks that a strict request names, as its rows would conflict with another's. */
 static uint32_t requirement_number(Manager *manager, const Constraints *constraints) {
-    if (constraints == NULL || constraints->require.count == 0) return 0;
+    if (constraints == NULL) return 0;
+    uint32_t racks = manager->config.relax_locality ? 0 : constraints->rack_count;
+    if (constraints->require.count + racks == 0) return 0;
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t i = 0; i < constraints->require.count; i++)
         g_string_append_printf(text, "%u=%u,", constraints->require.at[i].name,
                                constraints->require.at[i].value);
+    for (uint32_t i = 0; i < racks; i++) g_string_append_printf(text, "%u,", constraints->racks[i]);
     return names_intern(manager->requirements, text->str) + 1;
 }
 
@@ -92,13 +96,8 @@ static void add_request(Manager *manager, Application *app, Want *want, uint32_t
                       .escalation = NO_TIMER};
     request_locate(&open->request, want->stage->spec->constraints,
                    manager->engine->scenario->agents.at, relax);
-    /* One request names a rack that another only infers. The second cannot be strict there. */
-    if (!request_table_add(&app->table, &open->request, copies, !config->counted)) {
-        request_clear(&open->request);
-        slots_give(&manager->requests, slot);
-        add_request(manager, app, want, copies, id, true);
-        return;
-    }
+    bool added = request_table_add(&app->table, &open->request, copies, !config->counted);
+    g_assert(added); /* Requests that could conflict have different priorities. */
     LIST_APPEND(want->lane->requests, open, in_lane);
     count_open(manager, app, copies);
     count(manager, COUNT_REQUESTS, app, config->counted ? 1 : copies);

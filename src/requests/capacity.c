@@ -16,8 +16,10 @@ static bool may_reserve(const Manager *manager, const Key *key) {
     return manager->config.reservations && key->reserve_at <= manager->engine->now;
 }
 
-bool capacity_is_eager(const Manager *manager, const Key *key) {
-    return key->counting || may_reserve(manager, key);
+void capacity_note_appetite(const Manager *manager, const Key *key, Appetite *appetite) {
+    appetite->eager |= key->counting;
+    *(key->app->reservations == 0 ? &appetite->eager : &appetite->hopeful) |=
+        may_reserve(manager, key);
 }
 
 /* A queue that is over its limit in one resource may still take what needs none of it. */
@@ -26,6 +28,13 @@ static bool fits_with(const Size *size, const double *room, const double *more) 
         if (size->amounts[r] > 0 && size->amounts[r] > room[r] + (more != NULL ? more[r] : 0))
             return false;
     return true;
+}
+
+/* Whether it has any use for a node that it does not fit on. */
+static bool would_wait_for_node(const Manager *manager, const Key *key, const double *room) {
+    if (!fits_with(manager->least, room, NULL)) return false;
+    return key->counting || (may_reserve(manager, key) &&
+                             (key->app->reservations == 0 || fits_with(key->size, room, NULL)));
 }
 
 /* An application at a limit takes free space in exchange for reservations, the key's own first. */
@@ -45,8 +54,9 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
     Report *report = descent->report;
     Node *node = report->node;
     bool fits = size_fits_in(key->size, node->free);
-    if (!capacity_is_eager(manager, key)) {
+    if (!would_wait_for_node(manager, key, room)) {
         report->node_mattered = true;
+        report->limit_mattered |= key->counting || may_reserve(manager, key);
         if (!fits) return TRY_NEXT_KEY;
     }
     if (!fits_with(key->size, room, key->app->member.reserved)) {
@@ -92,6 +102,19 @@ static Verdict serve_application(Descent *descent, Application *app, const doubl
     return verdict;
 }
 
+/* With no room left, only those who can exchange a reservation for this node's space can gain. */
+static void narrow(const Descent *descent, const Queue *queue, const double *before_withholding,
+                   double *spare, Sieve *sieve) {
+    const Manager *manager = descent->manager;
+    for (uint32_t r = 0; r < manager->width; r++)
+        spare[r] = MAX(before_withholding[r] - descent->withheld[r], 0);
+    sieve->spare = spare;
+    if (manager->plain || size_fits_in(manager->least, spare)) return;
+    sieve->fitting_only = true;
+    sieve->lacked_room = true;
+    if (!queue->is_leaf) sieve->barred |= CLASS_ANY;
+}
+
 /* `above` is the parent's room, before anything was withheld from it. */
 static void serve_queue(Descent *descent, Queue *queue, const double *above) {
     const Manager *manager = descent->manager;
@@ -108,6 +131,8 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         return;
     }
     Sieve sieve = report_sieve(descent->report, NULL);
+    double spare[MAX_RESOURCES];
+    narrow(descent, queue, before_withholding, spare, &sieve);
     for (Seat *seat = order_first(&queue->order, &sieve); seat != NULL;
          seat = order_next(&queue->order, seat, &sieve)) {
         if (!queue->is_leaf)
@@ -115,6 +140,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         else if (serve_application(descent, (Application *)seat, room, &sieve) == LEAVE_QUEUE)
             break;
         if (descent->placed != PLACED_NOTHING) break;
+        if (!queue->is_leaf) narrow(descent, queue, before_withholding, spare, &sieve);
     }
     report_note_sieve(descent->report, &sieve);
 }

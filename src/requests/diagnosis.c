@@ -45,6 +45,30 @@ static void survey_node(const Manager *manager, const Key *key, const Node *node
         survey->fits = true;
 }
 
+static WaitCause survey_nodes(const Manager *manager, const Key *key) {
+    Survey survey = {0};
+    for (AgentId id = 0; id < manager->node_count && !survey.fits; id++)
+        survey_node(manager, key, &manager->nodes[id], &survey);
+    if (survey.fits) return WAIT_TICK;
+    if (survey.fits_elsewhere) return WAIT_LOCALITY;
+    if (survey.fits_reserved) return WAIT_RESERVED;
+    return size_fits_in(key->size, survey.pooled) ? WAIT_FRAGMENTED : WAIT_CLUSTER_FULL;
+}
+
+/* For most keys the answer depends on the size alone, and a run may end with a million waiting. */
+static WaitCause what_nodes_offer(Manager *manager, const Key *key) {
+    if (manager->plain || key->places.count + key->reservations > 0 || key->require != NULL ||
+        !key->relax)
+        return survey_nodes(manager, key);
+    if (manager->surveyed_changes != manager->changes) g_hash_table_remove_all(manager->surveys);
+    manager->surveyed_changes = manager->changes;
+    const WaitCause *known = g_hash_table_lookup(manager->surveys, key->size);
+    if (known != NULL) return *known;
+    WaitCause cause = survey_nodes(manager, key);
+    g_hash_table_insert(manager->surveys, key->size, g_memdup2(&cause, sizeof cause));
+    return cause;
+}
+
 /* A node would take it. If all who ask could be served, it is only a matter of heartbeats. */
 static WaitCause why_not_yet(const Manager *manager, const Key *key) {
     const Member *root = &manager->root->member;
@@ -60,13 +84,8 @@ static WaitCause why_not_yet(const Manager *manager, const Key *key) {
 
 static WaitCause why_not_granted(Manager *manager, const Key *key) {
     if (!limits_allow(manager, key)) return WAIT_QUOTA;
-    Survey survey = {0};
-    for (AgentId id = 0; id < manager->node_count && !survey.fits; id++)
-        survey_node(manager, key, &manager->nodes[id], &survey);
-    if (survey.fits) return why_not_yet(manager, key);
-    if (survey.fits_elsewhere) return WAIT_LOCALITY;
-    if (survey.fits_reserved) return WAIT_RESERVED;
-    return size_fits_in(key->size, survey.pooled) ? WAIT_FRAGMENTED : WAIT_CLUSTER_FULL;
+    WaitCause cause = what_nodes_offer(manager, key);
+    return cause == WAIT_TICK ? why_not_yet(manager, key) : cause;
 }
 
 WaitCause manager_why_waiting(Manager *manager, const Stage *stage) {

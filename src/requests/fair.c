@@ -8,10 +8,27 @@ static bool is_under_cap(uint32_t reservations, uint32_t nodes) {
     return reservations < nodes * RESERVABLE_NODES;
 }
 
-bool fair_is_eager(const Manager *manager, const Key *key) {
-    return key->counting ||
-           (key->reservable &&
-            (key->places.count > 0 || is_under_cap(key->app->reservations, manager->nodes_up)));
+void fair_note_appetite(const Manager *manager, const Key *key, Appetite *appetite) {
+    bool under_cap =
+        key->places.count > 0 || is_under_cap(key->app->reservations, manager->nodes_up);
+    appetite->eager |= key->counting || (key->reservable && !key->content && under_cap);
+}
+
+/* Shortcut, "content keys": during a sweep usage only grows and shares stand still, so one who is
+ * not starved stays so until its end, and need not be shown nodes that it does not fit on. */
+static void note_content(Manager *manager, Key *key) {
+    if (manager->plain || !manager->reports.sweeping || key->content) return;
+    key->content = true;
+    VECTOR_PUSH(manager->content_keys, key);
+    ranking_touch(&key->app->member);
+}
+
+void fair_end_sweep(Manager *manager) {
+    for (uint32_t i = 0; i < manager->content_keys.count; i++) {
+        manager->content_keys.at[i]->content = false;
+        ranking_touch(&manager->content_keys.at[i]->app->member);
+    }
+    manager->content_keys.count = 0;
 }
 
 static bool may_hold_another(const Manager *manager, const Application *app, const Node *node,
@@ -42,7 +59,8 @@ static Placed place_or_reserve(Report *report, Key *key, Level level) {
     if (!key->reservable || !size_fits_in(manager->least, node->free) ||
         !may_hold_another(manager, key->app, node, level))
         return PLACED_NOTHING;
-    if (!is_starved(manager, key->app, key->size)) {
+    if (key->content || !is_starved(manager, key->app, key->size)) {
+        note_content(manager, key);
         report->limit_mattered = true;
         return PLACED_NOTHING;
     }
@@ -96,5 +114,6 @@ static Placed serve_queue(Report *report, Queue *queue, const double *room) {
 }
 
 Placed fair_place(Report *report) {
+    report->limit_mattered |= report->manager->content_keys.count > 0;
     return serve_queue(report, report->manager->root, NULL);
 }

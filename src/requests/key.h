@@ -35,6 +35,7 @@ struct Key {
     bool counting;   /* It is live, and another offer would move `misses`. */
 
     bool reservable; /* Large enough for the fair scheduler to reserve a node for it. */
+    bool content;    /* Found in this sweep not to be starved, so that it reserves none. */
     uint32_t reservations;
     Time reserved_since; /* When that number last changed. */
     Time reserve_at;     /* When the capacity scheduler lets it reserve one more. */

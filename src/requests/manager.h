@@ -87,7 +87,12 @@ typedef struct {
 } User;
 
 /* Classes in an Order. The bits above these are users'. */
-enum { CLASS_ANY = 1, CLASS_MASTER = 2, FIRST_USER_CLASS = 2 };
+enum {
+    CLASS_ANY = 1,
+    CLASS_MASTER = 2,    /* An application that waits for its master. */
+    CLASS_RESERVING = 2, /* A queue that holds reservations. */
+    FIRST_USER_CLASS = 2,
+};
 
 struct Application {
     Member member;
@@ -245,6 +250,10 @@ struct Manager {
     uint64_t changes;     /* To anybody's demand or usage. */
     uint64_t share_epoch; /* Moves whenever fair shares may have. */
     uint32_t keys_counting;
+    VECTOR(Key *) content_keys;
+    double grains[MAX_RESOURCES]; /* What fair shares are whole multiples of. */
+    GHashTable *surveys;          /* For diagnosis.c: what the nodes have for each Size, */
+    uint64_t surveyed_changes;    /* as of this value of `changes`. */
 
     Slots apps, wants, task_containers; /* By the slot of a job, a stage and a task. */
     Slots keys, containers, requests, lanes;
@@ -324,6 +333,7 @@ bool ranking_prefers(const Manager *manager, const Application *app, const Stage
 
 /* shares.c: fair shares, and who is short of them. */
 
+void shares_set_up(Manager *manager);
 void shares_reshape(Manager *manager, Queue *queue);
 void shares_count_admitted(Manager *manager, Queue *leaf, int change);
 const double *queue_fair_share(Manager *manager, Queue *queue);
@@ -409,9 +419,10 @@ void report_note_sieve(Report *report, const Sieve *sieve);
 bool limits_allow(Manager *manager, const Key *key);
 
 Placed fair_place(Report *report);
-bool fair_is_eager(const Manager *manager, const Key *key);
+void fair_note_appetite(const Manager *manager, const Key *key, Appetite *appetite);
+void fair_end_sweep(Manager *manager);
 Placed capacity_place(Report *report);
-bool capacity_is_eager(const Manager *manager, const Key *key);
+void capacity_note_appetite(const Manager *manager, const Key *key, Appetite *appetite);
 
 /* user_limits.c: the capacity scheduler's limits within a leaf. */
 

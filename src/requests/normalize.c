@@ -1,9 +1,7 @@
 #include "requests/normalize.h"
 
-#include <math.h>
-
 double round_up_to(double amount, double step) {
-    double past = step > 0 ? fmod(amount, step) : 0;
+    double past = step > 0 ? (double)((int64_t)amount % (int64_t)step) : 0;
     return past > 0 ? amount - past + step : amount;
 }
 

@@ -7,12 +7,14 @@ static void include(Appetite *sum, const Seat *subtree, uint32_t width) {
     amounts_lower(sum->smallest, subtree->below.smallest, width);
     sum->classes |= subtree->below.classes;
     sum->eager |= subtree->below.eager;
+    sum->hopeful |= subtree->below.hopeful;
 }
 
 static void sum_up(Seat *seat, uint32_t width) {
     amounts_copy(seat->below.smallest, seat->own.smallest, width);
     seat->below.classes = seat->own.classes;
     seat->below.eager = seat->own.eager;
+    seat->below.hopeful = seat->own.hopeful;
     include(&seat->below, seat->left, width);
     include(&seat->below, seat->right, width);
 }
@@ -24,7 +26,8 @@ static void sum_up_to_root(Seat *seat, uint32_t width) {
         Appetite before = seat->below;
         amounts_copy(smallest, before.smallest, width);
         sum_up(seat, width);
-        bool same = before.classes == seat->below.classes && before.eager == seat->below.eager;
+        bool same = before.classes == seat->below.classes && before.eager == seat->below.eager &&
+                    before.hopeful == seat->below.hopeful;
         for (uint32_t r = 0; r < width; r++) same &= smallest[r] == seat->below.smallest[r];
         if (same) return;
     }
@@ -102,6 +105,7 @@ void order_place(Order *order, Seat *seat, Standing standing, const Appetite *ap
     amounts_copy(seat->own.smallest, appetite->smallest, order->width);
     seat->own.classes = appetite->classes;
     seat->own.eager = appetite->eager;
+    seat->own.hopeful = appetite->hopeful;
     if (seat->seated)
         sum_up_to_root(seat, order->width);
     else
@@ -114,9 +118,12 @@ static bool passes(const Appetite *appetite, Sieve *sieve, uint32_t width) {
         sieve->lacked_room = true;
         return false;
     }
-    if (sieve->free == NULL || appetite->eager ||
-        amounts_fit(appetite->smallest, sieve->free, width))
+    if (sieve->free == NULL || amounts_fit(appetite->smallest, sieve->free, width)) return true;
+    if (!sieve->fitting_only &&
+        (appetite->eager ||
+         (appetite->hopeful && amounts_fit(appetite->smallest, sieve->spare, width))))
         return true;
+    sieve->lacked_room |= appetite->eager || appetite->hopeful;
     sieve->lacked_free = true;
     return false;
 }

@@ -12,6 +12,7 @@ typedef struct {
     double *smallest; /* No container that it wants is smaller in any resource. */
     uint64_t classes; /* A bit for each limit that holds it and others back together. */
     bool eager;       /* It may reserve a node, or count one as missed, without fitting there. */
+    bool hopeful;     /* It may too, but only if its container fits in the queue's spare room. */
 } Appetite;
 
 typedef struct Seat Seat;
@@ -34,9 +35,11 @@ void order_remove(Order *order, Seat *seat);
 
 /* Leaves out those that can do nothing. Its members may be tightened during a walk. */
 typedef struct {
-    const double *free; /* Of the node, or NULL. It does not bind those that are eager. */
-    const double *room; /* Under the queue's limits, or NULL. */
-    uint64_t barred;    /* Classes. */
+    const double *free;  /* Of the node, or NULL. It does not bind those that are eager. */
+    const double *room;  /* Under the queue's limits, or NULL. */
+    const double *spare; /* Binds those that are hopeful; NULL if nobody is. */
+    uint64_t barred;     /* Classes. */
+    bool fitting_only;   /* Being eager or hopeful is of no use. */
     bool lacked_free, lacked_room; /* Set when one is left out for that reason. */
 } Sieve;
 

@@ -194,8 +194,8 @@ static void application_appetite(const Manager *manager, const Application *app,
             return;
         }
         amounts_lower(appetite->smallest, key->size->amounts, manager->width);
-        if (scheduler == SCHEDULER_FAIR) appetite->eager |= fair_is_eager(manager, key);
-        if (scheduler == SCHEDULER_CAPACITY) appetite->eager |= capacity_is_eager(manager, key);
+        if (scheduler == SCHEDULER_FAIR) fair_note_appetite(manager, key, appetite);
+        if (scheduler == SCHEDULER_CAPACITY) capacity_note_appetite(manager, key, appetite);
         /* Under fifo, a key that gets nothing ends the application's turn. */
         if (scheduler == SCHEDULER_FIFO && key->require == NULL) return;
     }
@@ -210,6 +210,9 @@ static void reseat(Manager *manager, Member *member) {
         const Appetite *below = &((Queue *)member)->order.root->below;
         amounts_copy(smallest, below->smallest, manager->width);
         appetite.eager = below->eager;
+        appetite.hopeful = below->hopeful;
+        for (uint32_t r = 0; r < manager->width; r++)
+            if (member->reserved[r] > 0) appetite.classes = CLASS_RESERVING;
     } else {
         application_appetite(manager, (Application *)member, &appetite);
     }

@@ -131,6 +131,7 @@ static void sweep(Manager *manager) {
         kept_out |= reports->blocked;
     }
     reports->sweeping = false;
+    fair_end_sweep(manager);
     reports->stirred -= reports->stirred > 0;
     if (!kept_out) reports->news[reports->sweep++ % 2] = 0;
 }

@@ -28,6 +28,8 @@ static void destroy(Scheduler *scheduler) {
     g_hash_table_destroy(manager->lane_index);
     names_free(manager->requirements);
     time_heap_clear(&manager->timers);
+    g_hash_table_destroy(manager->surveys);
+    g_free(manager->content_keys.at);
     g_free(manager->due.at);
     g_free(manager->seats.at);
     g_free(manager->reports.must_report.at);
@@ -184,6 +186,7 @@ static Manager *manager_new(Engine *engine) {
         .key_index = address_index_new(),
         .lane_index = address_index_new(),
         .requirements = names_new(),
+        .surveys = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .reports = {.sweep = 1},
         .preemption = {.next_timeout = TIME_FOREVER},
     };
@@ -227,6 +230,7 @@ static bool set_up(Manager *manager, Policy *policy, GError **error) {
                 "the %s scheduler has its own order, so `scheduler.policy: %s` has no effect",
                 settings_text(scenario->model_settings, "scheduler"), scenario->policy);
     apply_config(manager);
+    shares_set_up(manager);
     nodes_build(manager);
     add_counters(manager);
     return queues_build(manager, policy, error);

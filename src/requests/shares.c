@@ -6,11 +6,13 @@
 #define SLIGHTEST_WEIGHT 1e-4
 
 /* Hadoop divides whole MB and vcores. Where containers are finer than that, steps are divided. */
-static double grain_of(const Manager *manager, uint32_t r) {
+void shares_set_up(Manager *manager) {
     const Sizing *sizing = &manager->config.sizing;
-    bool whole = sizing->increment[r] > 0 && fmod(sizing->increment[r], sizing->unit) == 0 &&
-                 sizing->maximum[r] >= sizing->unit;
-    return whole ? sizing->unit : 1;
+    for (uint32_t r = 0; r < manager->width; r++) {
+        bool whole = sizing->increment[r] > 0 && fmod(sizing->increment[r], sizing->unit) == 0 &&
+                     sizing->maximum[r] >= sizing->unit;
+        manager->grains[r] = whole ? sizing->unit : 1;
+    }
 }
 
 static int64_t in_grains(double amount, double grain) {
@@ -41,7 +43,7 @@ void shares_reshape(Manager *manager, Queue *queue) {
         /* Scaled, so that no weight is too large for the bisection. */
         float weight = (float)(member->view.weight / heaviest);
         for (uint32_t r = 0; r < manager->width; r++) {
-            double grain = grain_of(manager, r);
+            double grain = manager->grains[r];
             kinds_in(queue, r)[queue->kind_count] =
                 (Claimant){weight, in_grains(child->guarantee[r], grain),
                            in_grains(child->limit[r], grain), 0, 0};
@@ -75,7 +77,7 @@ const double *queue_fair_share(Manager *manager, Queue *queue) {
     if (queue->shared_at == manager->share_epoch) return queue->share;
     const double *whole = queue_fair_share(manager, parent);
     for (uint32_t r = 0; r < manager->width; r++) {
-        double grain = grain_of(manager, r);
+        double grain = manager->grains[r];
         if (parent->divided_at != manager->share_epoch)
             fair_shares_divide(in_grains(whole[r], grain), kinds_in(parent, r), parent->kind_count);
         queue->share[r] = (double)kinds_in(parent, r)[queue->kind].share * grain;
@@ -88,7 +90,7 @@ void application_fair_share(Manager *manager, const Application *app, double *sh
     Queue *leaf = app->member.parent;
     const double *whole = queue_fair_share(manager, leaf);
     for (uint32_t r = 0; r < manager->width; r++) {
-        double grain = grain_of(manager, r);
+        double grain = manager->grains[r];
         if (leaf->ordering == BY_ARRIVAL)
             share[r] = leaf->children.first == &app->member ? whole[r] : 0;
         else
@@ -127,7 +129,7 @@ bool fair_master_fits(Manager *manager, Queue *leaf) {
     const double *share = queue_fair_share(manager, leaf);
     for (uint32_t r = 0; r < manager->width; r++) {
         double spare = MIN(manager->cluster[r] - manager->root->member.used[r], leaf->limit[r]);
-        double grain = grain_of(manager, r);
+        double grain = manager->grains[r];
         double whole = share[r] > 0 && looks_at(manager, leaf, r) ? share[r] : spare;
         if ((manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0 &&
             (leaf->masters + 1) * manager->master->amounts[r] >

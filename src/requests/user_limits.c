@@ -83,7 +83,7 @@ static bool master_fits(const Manager *manager, uint32_t masters, const double *
     double limit[MAX_RESOURCES];
     double needed[MAX_RESOURCES];
     for (uint32_t r = 0; r < manager->width; r++) {
-        double grain = fmod(sizing->minimum[r], sizing->unit) == 0 ? sizing->unit : 1;
+        double grain = manager->grains[r];
         limit[r] = round_up_to(round(whole[r] * part / grain) * grain, sizing->minimum[r]);
         needed[r] = (masters + 1) * manager->master->amounts[r];
     }

@@ -36,7 +36,7 @@ Test(order, walks_as_a_scan_would) {
         uint32_t index = random_below(&random, SEATS);
         double drawn[2];
         draw_amounts(&random, drawn);
-        Appetite appetite = {drawn, 1U << random_below(&random, 3), false};
+        Appetite appetite = {.smallest = drawn, .classes = 1U << random_below(&random, 3)};
         appetite.eager = random_below(&random, 10) == 0;
         if (seats[index].seated && random_below(&random, 3) == 0)
             order_remove(&order, &seats[index]);
