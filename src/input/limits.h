@@ -4,7 +4,7 @@
 
 enum {
     MAX_NESTING = 64,                 /* Lists and mappings inside each other. */
-    MAX_TREE_NODES = 3000000,         /* Values in one job, or in a scenario apart from its jobs. */
+    MAX_TREE_NODES = 2000000,         /* Values in one job, or in a scenario apart from its jobs. */
     MAX_ALIAS_NODES = 5000000,        /* Values that the aliases of a file may stand for... */
     MAX_ALIAS_GROWTH = 100,           /* ...and so many more for each value that is written. */
     MAX_LINE_BYTES = 1 << 20,         /* Of a line of a table. */

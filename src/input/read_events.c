@@ -18,7 +18,7 @@ static bool read_event_fields(const Node *entry, Field *fields, GError **error) 
 
 bool read_added_agents(Loader *loader, const Node *events, GError **error) {
     for (uint32_t i = 0; i < node_item_count(events); i++) {
-        Field fields[ENTRY_KEYS];
+        Field fields[ENTRY_KEYS] = {0};
         Group added = {0};
         if (!read_event_fields(node_item(events, i), fields, error)) return false;
         if (fields[ENTRY_DO].choice == EVENT_ADD_AGENT &&
@@ -214,7 +214,7 @@ static bool add_event(Loader *loader, const Field *fields, Event event, Group ad
 static bool read_event(Loader *loader, const Node *entry, Group added, AgentId added_so_far,
                        GError **error) {
     const Names *names = loader->scenario->framework_names;
-    Field fields[ENTRY_KEYS];
+    Field fields[ENTRY_KEYS] = {0};
     if (!read_event_fields(entry, fields, error)) return false;
     Event event = {.at = fields[ENTRY_AT].time,
                    .kind = (EventKind)fields[ENTRY_DO].choice,

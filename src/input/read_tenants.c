@@ -155,9 +155,6 @@ static bool read_framework(Loader *loader, const Node *entry, GError **error) {
     if (count->node == NULL) return declare_framework(loader, stem, entry, roles, settings, error);
 
     Group group = {loader->scenario->frameworks.count, (uint32_t)count->integer};
-    if (group.first + group.count > MAX_FRAMEWORKS)
-        return fail_at(error, count->place, "there are too many frameworks; the limit is %d",
-                       MAX_FRAMEWORKS);
     if (!add_group(loader, loader->framework_groups, stem, group, entry->place, error) ||
         !count_named_members(loader, (uint64_t)group.count * node_item_count(roles), entry->place,
                              error))
@@ -169,7 +166,22 @@ static bool read_framework(Loader *loader, const Node *entry, GError **error) {
     return true;
 }
 
+/* They are counted before any is made, so that a refusal is quick. */
+static bool count_frameworks(const Node *frameworks, GError **error) {
+    int64_t total = 0;
+    for (uint32_t i = 0; i < node_item_count(frameworks); i++) {
+        Field fields[ENTRY_KEYS];
+        if (!fields_read(node_item(frameworks, i), &framework_keys, fields, error)) return false;
+        total += fields[ENTRY_COUNT].node != NULL ? fields[ENTRY_COUNT].integer : 1;
+        if (total > MAX_FRAMEWORKS)
+            return fail_at(error, fields[ENTRY_COUNT].place,
+                           "there are too many frameworks; the limit is %d", MAX_FRAMEWORKS);
+    }
+    return true;
+}
+
 bool read_frameworks(Loader *loader, const Node *frameworks, GError **error) {
+    if (!count_frameworks(frameworks, error)) return false;
     for (uint32_t i = 0; i < node_item_count(frameworks); i++)
         if (!read_framework(loader, node_item(frameworks, i), error)) return false;
     return true;

@@ -177,6 +177,7 @@ static const struct {
     {ONE_AGENT "frameworks: [f, f]", "declared twice"},
     {ONE_AGENT "frameworks: [{name: f, role: a, roles: [b]}]", "two spellings"},
     {ONE_AGENT "frameworks: [{name: f, count: 1000001}]", "at most 1000000"},
+    {ONE_AGENT "frameworks: [{name: f, count: 1000000}, g]", "too many frameworks"},
     {ONE_AGENT "roles: [a, a]", "declared twice"},
     {ONE_AGENT "roles: [{name: a, weight: 0}]", "more than 0"},
     {ONE_AGENT "roles: [{name: a, limit: 101%}]", "100%"},
