@@ -42,7 +42,7 @@ static void describe_cluster(const Scenario *scenario, GString *text) {
     uint32_t first = scenario->agents.count - later;
     g_string_append_printf(text, "%s agent%s", readable_count(first).text, plural(first));
     const char *joint = " with";
-    for (ResourceId r = 0; r < scenario_width(scenario); r++) {
+    for (ResourceId r = 0; r < (ResourceId)scenario_width(scenario); r++) {
         if (capacity[r] == 0) continue;
         double amount = booked_value(space, capacity[r]);
         bool bytes = resource_is_bytes(space, r);

@@ -274,7 +274,7 @@ static bool rate_from_load(Loader *loader, const Field *load, const double *capa
     double work[MAX_RESOURCES] = {0};
     mean_work(generator, space, work);
     double busy = 0; /* For how long one job could keep all of the scarcest resource busy. */
-    for (ResourceId r = 0; r < scenario_width(loader->scenario); r++) {
+    for (ResourceId r = 0; r < (ResourceId)scenario_width(loader->scenario); r++) {
         if (work[r] == 0) continue;
         if (capacity[r] == 0)
             return fail_at(error, load->place,

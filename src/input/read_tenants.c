@@ -65,7 +65,7 @@ static bool check_role_quota(const Scenario *scenario, const RoleSpec *roles, Ro
     double guarantee[MAX_RESOURCES];
     double limit[MAX_RESOURCES];
     quota_resolve(space, roles, role, capacity, scenario_width(scenario), guarantee, limit);
-    for (ResourceId r = 0; r < scenario_width(scenario); r++) {
+    for (ResourceId r = 0; r < (ResourceId)scenario_width(scenario); r++) {
         if (guarantee[r] <= limit[r]) continue;
         char more[NUMBER_TEXT_SIZE];
         char less[NUMBER_TEXT_SIZE];

@@ -151,9 +151,9 @@ static void warn_of_absent_resources(const Loader *loader) {
                    resources_in(scenario->events.at[i].revocable);
     const char *names[MAX_RESOURCES + 1] = {NULL};
     size_t count = 0;
-    for (ResourceId r = 0; r < scenario_width(scenario); r++)
+    for (ResourceId r = 0; r < (ResourceId)scenario_width(scenario); r++)
         if ((present & RESOURCE_BIT(r)) != 0) names[count++] = resource_name(scenario->space, r);
-    for (ResourceId r = 0; r < scenario_width(scenario); r++) {
+    for (ResourceId r = 0; r < (ResourceId)scenario_width(scenario); r++) {
         if (loader->first_asked[r].file == NULL || (present & RESOURCE_BIT(r)) != 0) continue;
         const char *name = resource_name(scenario->space, r);
         g_autofree char *hint = suggest(name, names);
