@@ -1,0 +1,60 @@
+#include "base/number.h"
+#include "base/random.h"
+
+#include <criterion/criterion.h>
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+
+/* The C library is the reference. */
+Test(number, prints_as_printf_does) {
+    Random random = random_stream(1, "print");
+    for (int i = 0; i < 50000; i++) {
+        double number = (random_unit(&random) - 0.5) * pow(10, (int)random_below(&random, 36) - 20);
+        if (i % 4 == 0) number = round(number * 2000) / 2000 + 0.0;
+        char expected[NUMBER_TEXT_SIZE];
+        char text[NUMBER_TEXT_SIZE];
+        g_ascii_formatd(expected, sizeof expected, "%.12g", number);
+        number_put(text, number);
+        if (strcmp(text, expected) != 0) cr_assert_fail("%s is not %s", text, expected);
+    }
+}
+
+Test(number, reads_as_strtod_does) {
+    Random random = random_stream(1, "read");
+    for (int i = 0; i < 50000; i++) {
+        char text[64];
+        (void)snprintf(text, sizeof text, i % 2 == 0 ? "%.*f" : "%.*e",
+                       (int)random_below(&random, 18),
+                       random_unit(&random) * pow(10, (int)random_below(&random, 20) - 10));
+        double number = NAN;
+        if (!number_parse(text, &number) || number != g_ascii_strtod(text, NULL))
+            cr_assert_fail("%s gave %.17g", text, number);
+    }
+}
+
+Test(number, refuses_what_is_not_a_plain_number) {
+    static const char *const texts[] = {"",    "nan", "inf", "0x10", "1e999",
+                                        "1,5", "1 ",  ".",   "-",    "1e"};
+    double number = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        cr_expect_not(number_parse(texts[i], &number), "'%s'", texts[i]);
+}
+
+Test(number, whole_numbers_keep_every_digit) {
+    int64_t integer = 0;
+    cr_expect(integer_parse("9223372036854775807", &integer) && integer == INT64_MAX);
+    cr_expect(integer_parse("371.0", &integer) && integer == 371);
+    cr_expect(integer_parse("-2e3", &integer) && integer == -2000);
+    cr_expect_not(integer_parse("9223372036854775808", &integer));
+    cr_expect_not(integer_parse("1.5", &integer));
+    cr_expect_not(integer_parse("1e-400", &integer));
+
+    char text[NUMBER_TEXT_SIZE];
+    integer_put(text, INT64_MIN);
+    cr_expect_str_eq(text, "-9223372036854775808");
+    scaled_put(text, (Int128)INT64_MAX * 1000 + 50, 2);
+    cr_expect_str_eq(text, "92233720368547758070.5");
+    number_put(text, NAN);
+    cr_expect_str_empty(text);
+}
