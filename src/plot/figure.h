@@ -64,7 +64,8 @@ typedef struct {
     Scale x;
     double panel_height; /* In pixels; 0 for the usual. */
     bool has_legend;
-    bool same_y; /* Every panel gets the highest panel's scale. */
+    bool short_legend; /* Its labels may be long hashes, of which a little is enough. */
+    bool same_y;       /* Every panel gets the highest panel's scale. */
     VECTOR(Pen) pens;
     VECTOR(Panel *) panels;
     VECTOR(Tick) ticks; /* On x for a sweep, else on y. */

@@ -9,7 +9,7 @@
 
 const char *const plot_format_names[] = {"svg", "png", "pdf", NULL};
 
-enum { MAX_LABEL_LETTERS = 40, MAX_HEADING_LETTERS = 120 };
+enum { SHORT_LABEL_LETTERS = 24, MAX_LABEL_LETTERS = 40, MAX_HEADING_LETTERS = 120 };
 
 static const struct {
     const char *script;
@@ -39,8 +39,8 @@ static char *printable(const char *text, glong most) {
 }
 
 /* In letters of average width, so that a legend has room. */
-static unsigned label_width(const char *text) {
-    g_autofree char *shown = printable(text, MAX_LABEL_LETTERS);
+static unsigned label_width(const char *text, glong most) {
+    g_autofree char *shown = printable(text, most);
     double width = 0;
     for (const char *at = shown; *at != '\0'; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
@@ -93,14 +93,15 @@ static void declare(GString *out, const char *count_name, uint32_t count, const 
 
 static void put_pens(GString *out, const Figure *figure) {
     declare(out, "pens", figure->pens.count, "pen_label pen_colour pen_dash");
+    glong most = figure->short_legend ? SHORT_LABEL_LETTERS : MAX_LABEL_LETTERS;
     unsigned widest = 0;
     for (uint32_t i = 1; i <= figure->pens.count; i++) {
         const Pen *pen = &figure->pens.at[i - 1];
         g_string_append_printf(out, "pen_colour[%u] = %u; pen_dash[%u] = %u; pen_label[%u] = ", i,
                                pen->style.colour, i, pen->style.dash, i);
-        put_text(out, pen->label, MAX_LABEL_LETTERS);
+        put_text(out, pen->label, most);
         g_string_append_c(out, '\n');
-        widest = MAX(widest, label_width(pen->label));
+        widest = MAX(widest, label_width(pen->label, most));
     }
     set_number(out, "legend_letters", figure->has_legend ? widest : 0);
 }
@@ -128,7 +129,7 @@ static void put_ticks(GString *out, const Figure *figure) {
         g_string_append_printf(out, "; tick_label[%u] = ", i);
         put_tick_label(out, tick->label);
         g_string_append_c(out, '\n');
-        widest = MAX(widest, label_width(tick->label));
+        widest = MAX(widest, label_width(tick->label, MAX_LABEL_LETTERS));
     }
     set_number(out, "row_letters", figure->chart == CHART_SWEEP ? 0 : widest);
 }

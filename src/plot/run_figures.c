@@ -45,14 +45,12 @@ static bool add_allocation(GPtrArray *figures, const char *folder, GError **erro
     static const struct {
         const char *column, *label;
         Style style;
-        bool always;
     } amounts[] = {
-        {"capacity", "capacity", {0, 3}, true},
-        {"offered", "in offers", {3, 4}, false},
-        {"reserved_idle", "reserved, idle", {4, 5}, false},
-        {"used", "requested", {1, 1}, true},
-        {"granted", "granted", {2, 2}, true},
+        {"used", "requested", {1, 1}},    {"granted", "granted", {2, 2}},
+        {"offered", "in offers", {3, 4}}, {"reserved_idle", "reserved, idle", {4, 5}},
+        {"capacity", "capacity", {0, 3}},
     };
+    double peaks[MAX_RESOURCE_PANELS] = {0};
     Figure *figure =
         add_over_time(figures, "allocation", "Requested by running tasks, and granted");
     for (size_t a = 0; a < G_N_ELEMENTS(amounts); a++) {
@@ -63,8 +61,12 @@ static bool add_allocation(GPtrArray *figures, const char *folder, GError **erro
             const Series *series = list->pdata[i];
             Panel *panel = figure_panel(figure, series->key, NULL);
             panel->y.megabytes = resource_in_megabytes(series->key);
-            if (series->peak > 0 || amounts[a].always)
-                series_draw(series, panel, figure_pen(figure, amounts[a].label, amounts[a].style));
+            /* A capacity far above the rest would flatten it. */
+            bool dwarfs = g_str_equal(amounts[a].column, "capacity") && peaks[i] > 0 &&
+                          series->peak > 3 * peaks[i];
+            if (series->peak == 0 || dwarfs) continue;
+            peaks[i] = fmax(peaks[i], series->peak);
+            series_draw(series, panel, figure_pen(figure, amounts[a].label, amounts[a].style));
         }
         if (list->len > MAX_RESOURCE_PANELS) figure->note = "utilization.csv has more resources.";
     }

@@ -157,6 +157,7 @@ bool draw_shares(Figure *figure, Panel *panel, const char *folder, GError **erro
     if (samples->len == 0) return true;
     const Curve *times = &((const Series *)samples->pdata[0])->curve;
 
+    figure->short_legend = true;
     g_autofree uint32_t *pens = assign_pens(figure, &shares);
     for (uint32_t f = 0; f < shares.totals.count; f++) {
         if (pens[f] == NO_ID) pens[f] = figure_pen(figure, "others, summed", (Style){0, 1});
@@ -218,6 +219,17 @@ static double typical_wait(const Curve *curve) {
     return NAN;
 }
 
+/* Makes one point of all those at or before `x`. */
+static void start_at(Curve *curve, double x) {
+    Point *points = curve->points.at;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < curve->points.count; i++) {
+        if (points[i].x <= x) points[i].x = x, kept = 0;
+        points[kept++] = points[i];
+    }
+    curve->points.count = kept;
+}
+
 void waits_choose_scale(Figure *figure) {
     Panel *panel = waits_panel(figure);
     double longest = 0;
@@ -234,8 +246,7 @@ void waits_choose_scale(Figure *figure) {
     figure->x.high = longest > 0 ? longest * (figure->x.log ? 1.3 : 1.03) : 1;
     for (uint32_t c = 0; c < panel->curves.count; c++) {
         Curve *curve = panel->curves.at[c];
-        for (uint32_t i = 0; i < curve->points.count; i++)
-            curve->points.at[i].x = fmax(curve->points.at[i].x, figure->x.low);
+        start_at(curve, figure->x.low);
         if (curve->points.count > 0) curve_add(curve, figure->x.high, 1);
     }
     figure_use_time(figure, "Waiting time");

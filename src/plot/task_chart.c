@@ -138,6 +138,7 @@ static void draw_boxes(Figure *figure, Panel *panel, Tasks *tasks, const Figure 
     }
     panel->y.high = MAX(tasks->bands->len, 1) - 0.5;
     figure->panel_height = fmax(290, 17.0 * tasks->bands->len);
+    figure->short_legend = true;
     figure->note = "A box is one task; its height says nothing of its size.";
 }
 
