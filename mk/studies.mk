@@ -10,26 +10,29 @@ demo:
 	@echo "One run's CSV files and plots:  out/drf-paper/ (see summary.csv and shares.svg)"
 	@echo "The comparison's report:        out/three-models-compare/report.html"
 
-# Each is SCENARIO/FIGURE, which becomes docs/figures/SCENARIO.svg.
-GALLERY := fairness-policies/shares \
-           three-models/waits \
+# Each is SCENARIO/FIGURE.
+GALLERY := fairness-policies/tenants-tasks_started \
+           three-models/tenants-mean_wait \
            slow-framework/sweep-mean_wait-framework-batch \
-           float-vs-fixed/tradeoff \
-           rescind-reserved/tradeoff \
-           matching-rules/tradeoff \
-           container-waste/tradeoff \
-           locality-delay/tradeoff
+           float-vs-fixed/bars-relative_quantization-cpus \
+           float-vs-fixed/bars-relative_drift-cpus \
+           rescind-reserved/bars-mean_wait-framework-web \
+           matching-rules/bars-containers_surplus \
+           container-waste/sweep-normalization_waste-mem \
+           locality-delay/sweep-node_local
 
 figures:
 	@scripts/install-packages build plots
 	@$(MAKE) all
+	@for study in $(sort $(subst /,,$(dir $(GALLERY)))); do \
+	  echo "compare scenarios/$$study.yaml"; \
+	  build/allocsim compare scenarios/$$study.yaml --quiet -o out/$$study-compare || exit 1; \
+	done
 	@mkdir -p docs/figures
 	@for figure in $(GALLERY); do \
-	  study=$${figure%/*}; \
-	  echo "draw docs/figures/$$study.svg"; \
-	  build/allocsim compare scenarios/$$study.yaml --quiet -o out/$$study-compare && \
-	  cp out/$$study-compare/$${figure#*/}.svg docs/figures/$$study.svg || exit 1; \
+	  cp out/$${figure%/*}-compare/$${figure#*/}.svg docs/figures/$${figure%/*}-$${figure#*/}.svg || exit 1; \
 	done
+	@echo "The gallery's figures are in docs/figures/, and the whole studies in out/."
 
 test-slurm:
 	@if [ "$$(id -u)" != 0 ]; then \
