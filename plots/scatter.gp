@@ -4,7 +4,8 @@ eval begin_panel
 eval scale_panel
 set grid xtics
 set errorbars 1.2
-plot for [c = 1:panel_last[n]] data index c - 1 using 1:2:5:6:3:4 \
+plot for [c = 1:panel_last[n]] data index c - 1 \
+         using 1:(valid(3) && valid(5) ? $2 : NaN):5:6:3:4 \
          with xyerrorbars linestyle curve_pen[c] dashtype solid linewidth 1.2 pointsize 0 notitle, \
      for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
          with points linestyle curve_pen[c] pointsize 1.5 notitle, \

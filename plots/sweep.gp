@@ -8,7 +8,8 @@ set errorbars 1.2
 only_joins(c) = pen_colour[curve_pen[c]] == 0 && curves > 1
 plot for [c = 1:panel_last[n]] data index c - 1 using 1:2 \
          with lines linestyle curve_pen[c] notitle, \
-     for [c = 1:panel_last[n]] data index c - 1 using 1:2:3:4 \
+     for [c = 1:panel_last[n]] data index c - 1 \
+         using 1:(valid(3) ? $2 : NaN):(larger($3, panel_low[n])):4 \
          with yerrorbars linestyle curve_pen[c] dashtype solid linewidth 1.2 pointsize 0 notitle, \
      for [c = 1:panel_last[n]] data index c - 1 using 1:(only_joins(c) ? NaN : $2) \
          with points linestyle curve_pen[c] notitle, \

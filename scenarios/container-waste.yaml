@@ -17,7 +17,7 @@ workload:
 
 compare:
   vary:
-    requests.minimum.mem: [128, 256, 512, 1024, 2048, 4096]
+    requests.minimum.mem: [128MB, 256MB, 512MB, 1GB, 2GB, 4GB]
   metrics: [normalization_waste.mem, makespan]
 
 expect:

@@ -20,6 +20,6 @@ expect:
   p50_wait: {at_least: 0.105} # No job starts before it has been thought about.
 
 compare:
-  vary: {frameworks.service.think.job: [0.1, 1, 10, 100]}
+  vary: {frameworks.service.think.job: [0.1s, 1s, 3s, 10s, 30s, 100s]}
   seeds: 10
   metrics: [mean_wait@framework:batch, offered_seconds.cpus@framework:service]

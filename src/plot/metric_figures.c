@@ -17,6 +17,9 @@ static char *metric_title(const char *metric) {
         {"jain_dominant_share", "Jain's index of dominant shares"},
         {"_seconds", " over time"},
         {"rescinded_", "rescinded from offers, "},
+        {"node_local", "containers on a preferred node"},
+        {"rack_local", "containers on a preferred rack"},
+        {"off_switch", "containers on another rack"},
         {"_", " "},
     };
     size_t name = strcspn(metric, ".@");
@@ -68,12 +71,17 @@ static Spread spread_of(const Variants *study, const char *metric) {
 }
 
 /* A logarithmic scale cannot show 0, so with one it takes a wider spread to be worth it. */
-static bool wants_log(Spread spread) {
-    return spread.greatest > spread.least_positive * (spread.has_zero ? 1e4 : 1e3);
+static bool wants_log(Spread spread, double ratio) {
+    return spread.greatest > spread.least_positive * (spread.has_zero ? 1e4 : ratio);
+}
+
+const char *legend_note(Figure *figure, const char *axes) {
+    return *axes == '\0' || g_str_equal(axes, "variant") ? ""
+                                                         : figure_text(figure, "By %s. ", axes);
 }
 
 static void caption(Figure *figure, const Variants *study, const char *legend, bool intervals) {
-    const char *by = *legend == '\0' ? "" : figure_text(figure, "By %s. ", legend);
+    const char *by = legend_note(figure, legend);
     figure->note = intervals ? figure_text(figure, "%sMeans of %u seeds, with 95%% intervals.", by,
                                            study->most_seeds)
                              : by;
@@ -127,8 +135,7 @@ static double *place_choices(Figure *figure, const Variants *study) {
 
 static Point sweep_point(double x, Mean mean, const Scale *y) {
     if (y->log && mean.mean <= 0) return (Point){x, NAN, NAN, NAN, NAN, NAN};
-    double floor = y->log ? mean.mean / 10 : 0;
-    return (Point){x, mean.mean, mean.low < floor ? floor : mean.low, mean.high, NAN, NAN};
+    return (Point){x, mean.mean, mean.low, mean.high, NAN, NAN};
 }
 
 void add_sweep(GPtrArray *figures, const Variants *study, const char *metric) {
@@ -137,7 +144,7 @@ void add_sweep(GPtrArray *figures, const Variants *study, const char *metric) {
     if (study->numbers == NULL || groups > MAX_LEGEND) return;
     Figure *figure = add_metric_figure(figures, CHART_SWEEP, "sweep", metric);
     Panel *panel = figure_panel(figure, axis_label(figure, metric), NULL);
-    if (wants_log(spread)) panel->y = (Scale){panel->y.label, NAN, NAN, .log = true};
+    if (wants_log(spread, 50)) panel->y = (Scale){panel->y.label, NAN, NAN, .log = true};
     figure->has_legend = groups > 1;
     caption(figure, study, groups > 1 ? study->group_axes : "", spread.has_intervals);
     if (panel->y.log && spread.has_zero)
@@ -165,7 +172,7 @@ static void begin_bars(Figure *figure, const char *row_label, const char *metric
     Panel *panel = figure_panel(figure, row_label, NULL);
     panel->y.low = -0.6;
     panel->y.high = rows - 0.4;
-    figure->x = (Scale){axis_label(figure, metric), 0, NAN, .log = wants_log(spread)};
+    figure->x = (Scale){axis_label(figure, metric), 0, NAN, .log = wants_log(spread, 1000)};
     if (figure->x.log) figure->x.low = pow(10, floor(log10(spread.least_positive / 3)));
     figure->panel_height = fmax(150, rows * (16.0 + 19.0 * per_row));
     figure->has_legend = per_row > 1;
@@ -175,9 +182,8 @@ static void add_bar(Figure *figure, uint32_t pen, guint row, guint slot, guint p
     double thickness = 0.78 / per_row;
     double middle = row - 0.39 + (slot + 0.5) * thickness;
     Curve *curve = panel_curve(figure->panels.at[0], pen);
-    VECTOR_PUSH(curve->points,
-                (Point){mean.mean, middle, middle - 0.46 * thickness, middle + 0.46 * thickness,
-                        mean.low < figure->x.low ? figure->x.low : mean.low, mean.high});
+    VECTOR_PUSH(curve->points, (Point){mean.mean, middle, middle - 0.46 * thickness,
+                                       middle + 0.46 * thickness, mean.low, mean.high});
 }
 
 void add_bars(GPtrArray *figures, const Variants *study, const char *metric) {
@@ -240,21 +246,22 @@ void add_tenant_bars(GPtrArray *figures, const Variants *study) {
     }
 }
 
-/* The utilization metric of the resource that is busiest in any variant; or NULL. */
-static const char *busiest_resource(const Variants *study) {
-    const char *busiest = NULL;
-    double most = -1;
+/* The utilization metric that best tells the variants apart; or NULL. */
+static const char *telling_utilization(const Variants *study) {
+    const char *best = NULL;
+    double widest = -1;
     for (uint32_t m = 0; m < names_count(study->all_metrics); m++) {
         const char *metric = names_text(study->all_metrics, m);
         if (!g_str_has_prefix(metric, "utilization.") || strchr(metric, '@') != NULL) continue;
-        double greatest = spread_of(study, metric).greatest;
-        if (greatest > most) busiest = metric, most = greatest;
+        Spread spread = spread_of(study, metric);
+        double width = spread.greatest - (spread.has_zero ? 0 : spread.least_positive);
+        if (width > widest) best = metric, widest = width;
     }
-    return busiest;
+    return best;
 }
 
 void add_tradeoff(GPtrArray *figures, const Variants *study) {
-    const char *efficiency = busiest_resource(study);
+    const char *efficiency = telling_utilization(study);
     if (efficiency == NULL || study->variants->len > MAX_LEGEND) return;
     Figure *figure = figure_add(figures, CHART_SCATTER, "tradeoff", "Fairness against efficiency");
     Panel *panel = figure_panel(figure, "Jain's index (1 is fair)", NULL);

@@ -3,6 +3,9 @@
 
 #include "plot/variants.h"
 
+/* What a note says of a legend that shows the choices on these axes; may be empty. */
+const char *legend_note(Figure *figure, const char *axes);
+
 /* Each adds nothing where it does not apply. */
 void add_sweep(GPtrArray *figures, const Variants *study, const char *metric);
 void add_bars(GPtrArray *figures, const Variants *study, const char *metric);

@@ -18,7 +18,7 @@ static const char *first_run(const Variants *study, guint index) {
 }
 
 static void caption(Figure *figure, const Variants *study, guint shown, const char *seeds) {
-    const char *by = *study->axes == '\0' ? "" : figure_text(figure, "By %s. ", study->axes);
+    const char *by = legend_note(figure, study->axes);
     const char *part =
         shown == study->variants->len
             ? ""
