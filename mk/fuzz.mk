@@ -9,7 +9,8 @@ FUZZED = $(patsubst %.c,build/fuzz/%.o,$(filter-out src/cli/%,$(SOURCES)) $(GENE
 
 # Runs the fuzzer $*, and shows the end of its log if it finds something. $(1) is its options.
 run_fuzzer = G_SLICE=always-malloc G_DEBUG=fatal-criticals build/fuzz/$* -max_len=4096 -timeout=20 \
-	  -artifact_prefix=build/fuzz/$*- $(1) tests/fuzz/seeds/$* >build/fuzz/$*.log 2>&1 || \
+	  -print_funcs=0 -artifact_prefix=build/fuzz/$*- $(1) tests/fuzz/seeds/$* \
+	  >build/fuzz/$*.log 2>&1 || \
 	  { tail -n 60 build/fuzz/$*.log; exit 1; }; echo "fuzz $*: $$(tail -n 1 build/fuzz/$*.log)"
 
 .PHONY: fuzz fuzz-short $(FUZZERS:%=fuzz-%) $(FUZZERS:%=fuzz-short-%)

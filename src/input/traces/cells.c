@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { SHOWN_CHARACTERS = 60 };
+enum { DAY_OF_2000 = 36526, DAY_OF_2050 = 54789 }; /* As a spreadsheet numbers its dates. */
 
 static bool is_defaulted(Sheet *sheet, const Column *column) {
     return column->fallback != NULL && sheet_text(sheet, column) == column->fallback->value;
@@ -221,6 +222,9 @@ Time sheet_instant(Sheet *sheet, const Column *column) {
         time = choose_date(sheet, column, readings);
     } else if (*text != '\0' && time_parse(sheet_number_text(sheet, column), &time, &error)) {
         sheet->has_times = true;
+        sheet->has_fractions |= time % TIME_SECOND != 0;
+        sheet->has_other_than_days |=
+            time < DAY_OF_2000 * TIME_SECOND || time > DAY_OF_2050 * TIME_SECOND;
     } else if (error != NULL && !may_be_date(text + (*text == '-'))) {
         sheet_blame(sheet, column, g_steal_pointer(&error));
     } else {
@@ -236,6 +240,11 @@ Time sheet_instant(Sheet *sheet, const Column *column) {
 
 void sheet_rebase_dates(Sheet *sheet) {
     Import *import = sheet->import;
+    if (sheet->has_fractions && !sheet->has_other_than_days)
+        import_note(import, sheet->first_line,
+                    "the times are read as seconds, but look like a spreadsheet's dates as numbers "
+                    "of days; "
+                    "if they are, format the column as dates and save it again");
     if (!sheet->has_dates || !sheet_ok(sheet) || import->added == 0) return;
     JobSpec **jobs = import->workload->jobs.at + (import->workload->jobs.count - import->added);
     Time earliest = TIME_FOREVER;

@@ -7,6 +7,21 @@
 
 #include <string.h>
 
+/* In the order in which the source named them, since results list resources in that order. */
+static void put_resources(GString *out, const Bag *resources) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    BAG_FOREACH (entry, resources) {
+        g_autoptr(Bag) alone = NULL;
+        bag_add_entry(resources->space, &alone, *entry);
+        g_autofree char *item = bag_text_as_written(alone);
+        g_string_append_printf(text, "%s%s", text->len > 0 ? ";" : "", item);
+    }
+    if (resources != NULL)
+        yaml_append_quoted(out, text->str);
+    else
+        g_string_append(out, "{}");
+}
+
 static void put_agent(GString *out, const Scenario *scenario, const AgentSpec *agent) {
     g_string_append(out, "  - {name: ");
     yaml_append_text(out, agent->name);
@@ -16,11 +31,7 @@ static void put_agent(GString *out, const Scenario *scenario, const AgentSpec *a
         yaml_append_text(out, rack);
     }
     g_string_append(out, ", resources: ");
-    g_autofree char *resources = bag_text_as_written(agent->resources);
-    if (agent->resources != NULL)
-        yaml_append_quoted(out, resources);
-    else
-        g_string_append(out, "{}");
+    put_resources(out, agent->resources);
     for (uint32_t i = 0; i < agent->attributes.count; i++) {
         g_string_append(out, i == 0 ? ", attributes: {" : ", ");
         yaml_append_text(out, names_text(scenario->words, agent->attributes.at[i].name));
@@ -68,9 +79,10 @@ bool convert_file(const TraceOptions *options, bool wants_cluster, WarningSink *
     const TraceFormat *format = trace_format_of(options, error);
     if (format == NULL) return false;
     if (trace_format_is_yaml(format))
-        return fail(
-            error, "%s is read as YAML, which needs no converting; name another format with --from",
-            options->path);
+        return fail(error,
+                    "%s is empty, or is YAML and needs no converting; if it is neither, name its "
+                    "format with --from",
+                    options->path);
 
     /* Under `float` nothing is rounded, and so nothing is lost. */
     g_autoptr(Scenario) scenario = scenario_new(ARITHMETIC_FLOAT, 0);

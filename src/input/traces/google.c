@@ -286,8 +286,9 @@ const TraceFormat google_format = {
     .name = "google-2011",
     .summary = "Google's task_events of 2011; as a cluster, its machine_events",
     .options = "scale include columns fields decimal",
-    /* A table of numbers could look like a row, but it has a header. */
-    .content_pattern = "\\A\\s*(" TASK_ROW "|" MACHINE_ROW ")|^time[^:\\n]*event.type",
+    /* Further down, a table of numbers could look like these; but not with a hashed user. */
+    .content_pattern = "\\A\\s*(" TASK_ROW "|" MACHINE_ROW ")|^time[^:\\n]*event.type"
+                       "|^\\d+(" ANY "){5}" NEXT "[\\w+/]{43}=(" ANY "){6}",
     .cluster_pattern = MACHINE_ROW "|platform.id",
     .read_jobs = read_jobs,
     .read_agents = read_agents,

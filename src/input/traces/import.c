@@ -105,7 +105,7 @@ static bool find_account(Scenario *scenario, const char *framework, const char *
 
 bool import_add_job(Import *import, JobSpec *job, const char *framework, const char *role,
                     GError **error) {
-    if (!find_account(import->scenario, framework, role, &job->account, error))
+    if (framework != NULL && !find_account(import->scenario, framework, role, &job->account, error))
         return error_locate(error, job->place);
     for (uint32_t i = 0; i < job->stage_count; i++) {
         if (!split_stage(&import->split, import->scenario, &job->stages[i], error))

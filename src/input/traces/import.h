@@ -53,8 +53,8 @@ static inline bool import_is_full(const Import *import) {
     return import->options->limit > 0 && import->added >= import->options->limit;
 }
 
-/* Sets the job's account, and may split its stages. An empty `framework` is "default", and an
- * empty `role` is the framework's. */
+/* Sets the job's account, and may split its stages. An empty `framework` is "default", and an empty
+ * `role` is the framework's. With no `framework` at all, the job has its account already. */
 bool import_add_job(Import *import, JobSpec *job, const char *framework, const char *role,
                     GError **error);
 bool import_add_agent(Import *import, AgentSpec agent, GError **error);

@@ -101,8 +101,8 @@ static void fail_without_header(Sheet *sheet, const char *const *headers) {
     uint32_t line = sheet->rows.cells.count > 0 ? sheet->rows.line : 1;
     fail_at(sheet_error(sheet), import_place(sheet->import, line),
             "found no header with columns such as %s, between commas, semicolons, tabs or bars; "
-            "map other headers with `columns`, or name the columns of a file that has no header "
-            "with `fields`",
+            "name the file's `format`, map other headers with `columns`, or name the columns of a "
+            "file that has no header with `fields`",
             examples);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     char mark_if_point, mark_if_comma; /* The decimal mark in 1.234 and in 1,234; 0 if undecided. */
     DateOrder date_order;
     bool has_dates, has_times;
+    bool has_fractions, has_other_than_days; /* Among the times. */
     GString *respelled;
 } Sheet;
 

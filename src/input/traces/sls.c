@@ -238,7 +238,9 @@ static bool visit_for_jobs(JsonVisitor *visitor, const JsonObject *object, GErro
 /* "a, b(exclusive=false)" becomes the attributes a: true and b: true. */
 static Attributes read_labels(Sls *sls, const JsonObject *node) {
     Scenario *scenario = sls->import->scenario;
-    g_auto(GStrv) labels = g_strsplit(read_text(sls, node, "labels", ""), ",", MAX_RESOURCES);
+    g_autoptr(GString) text = g_string_new(read_text(sls, node, "labels", ""));
+    (void)g_string_replace(text, "\u00A0", " ", 0);
+    g_auto(GStrv) labels = g_strsplit(text->str, ",", -1);
     if (labels[0] == NULL) return (Attributes){0};
     Attribute *attributes = ARENA_NEW(&scenario->arena, Attribute, g_strv_length(labels));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { ID, SUBMIT, RUNTIME = 3, ALLOCATED, REQUESTED = 7, ESTIMATE, USER = 11, FIELD_COUNT = 18 };
-enum { REMEMBERED_WIDTHS = 1024 };
+enum { REMEMBERED = 1024 };
 
 typedef struct {
     int64_t id, processors, user;
@@ -41,6 +41,11 @@ static unsigned scan_fields(char **cursor, Field *fields) {
     unsigned count = 0;
     for (; count < FIELD_COUNT && *(at = skip_blanks(at)) != '\n'; count++) {
         char *text = at;
+        if (at[0] == '-' && at[1] == '1' && at[2] == ' ') { /* More than half of all fields. */
+            fields[count] = (Field){text, -1, true};
+            at += 3;
+            continue;
+        }
         bool is_negative = *at == '-';
         const char *digits = at += is_negative;
         uint64_t value = 0;
@@ -161,36 +166,49 @@ static Bag *make_demand(Import *import, int64_t processors, GError **error) {
     return scenario_share_bag(import->scenario, bag);
 }
 
-static bool add_jobs(const SwfLog *log, GError **error) {
-    Import *import = log->import;
+/* A log has few widths and few users, so what was last made of each is kept by its number. */
+typedef struct {
     struct {
         int64_t processors;
         Bag *demand;
-    } widths[REMEMBERED_WIDTHS] = {0};
+    } widths[REMEMBERED];
+    struct {
+        bool is_known;
+        int64_t number;
+        AccountId account;
+    } users[REMEMBERED];
+} Memory;
+
+static bool add_job(Import *import, const SwfJob *row, Memory *memory, GError **error) {
     char id[NUMBER_TEXT_SIZE];
-    char framework[sizeof "user-" + NUMBER_TEXT_SIZE] = "user-";
-    for (uint32_t i = 0; i < log->jobs.count && !import_is_full(import); i++) {
-        const SwfJob *row = &log->jobs.at[i];
-        StageSpec stage = stage_spec_default();
-        JobSpec job = {.id = id,
-                       .submit = row->submit,
-                       .stages = &stage,
-                       .stage_count = 1,
-                       .place = import_place(import, row->line)};
-        size_t slot = (size_t)row->processors % REMEMBERED_WIDTHS;
-        if (widths[slot].processors != row->processors) {
-            widths[slot].processors = row->processors;
-            widths[slot].demand = make_demand(import, row->processors, error);
-            if (widths[slot].demand == NULL) return error_locate(error, job.place);
-        }
-        stage.demand = widths[slot].demand;
-        stage.duration = row->runtime;
-        stage.estimate = row->estimate;
-        (void)integer_put(id, row->id);
-        (void)integer_put(framework + strlen("user-"), row->user);
-        if (!import_add_job(import, &job, row->user < 0 ? "user-unknown" : framework, "", error))
-            return false;
+    (void)integer_put(id, row->id);
+    StageSpec stage = stage_spec_default();
+    JobSpec job = {.id = id,
+                   .submit = row->submit,
+                   .stages = &stage,
+                   .stage_count = 1,
+                   .place = import_place(import, row->line)};
+    size_t width = (size_t)row->processors % REMEMBERED;
+    if (memory->widths[width].processors != row->processors) {
+        memory->widths[width].processors = row->processors;
+        memory->widths[width].demand = make_demand(import, row->processors, error);
+        if (memory->widths[width].demand == NULL) return error_locate(error, job.place);
     }
+    stage.demand = memory->widths[width].demand;
+    stage.duration = row->runtime;
+    stage.estimate = row->estimate;
+
+    size_t user = (size_t)row->user % REMEMBERED;
+    job.account = memory->users[user].account;
+    if (memory->users[user].is_known && memory->users[user].number == row->user)
+        return import_add_job(import, &job, NULL, NULL, error);
+    g_autofree char *framework = row->user < 0
+                                     ? g_strdup("user-unknown")
+                                     : g_strdup_printf("user-%" G_GINT64_FORMAT, row->user);
+    if (!import_add_job(import, &job, framework, "", error)) return false;
+    memory->users[user].is_known = true;
+    memory->users[user].number = row->user;
+    memory->users[user].account = job.account;
     return true;
 }
 
@@ -198,20 +216,24 @@ static bool read_jobs(Import *import, GError **error) {
     SwfLog log = {.import = import};
     bool ok = read_log(&log, error);
     if (ok && log.is_unsorted) qsort(log.jobs.at, log.jobs.count, sizeof(SwfJob), compare_jobs);
-    ok = ok && add_jobs(&log, error);
+    Memory memory = {0};
+    for (uint32_t i = 0; ok && i < log.jobs.count && !import_is_full(import); i++)
+        ok = add_job(import, &log.jobs.at[i], &memory, error);
     g_free(log.jobs.at);
     return ok;
 }
 
 /* The number of a header line such as "; MaxProcs: 100", and its line; 0 if there is none. */
 static int64_t header_number(const char *text, const char *key, uint32_t *line) {
-    for (*line = 1; text != NULL; ++*line, text = strchr(text, '\n'), text += text != NULL) {
+    for (*line = 1;; ++*line, text++) {
         const char *word = text + strspn(text, "; \t");
-        if (g_ascii_strncasecmp(word, key, strlen(key)) != 0) continue;
-        word += strlen(key);
-        return g_ascii_strtoll(word + strspn(word, ": \t"), NULL, 10);
+        if (g_ascii_strncasecmp(word, key, strlen(key)) == 0) {
+            word += strlen(key);
+            return g_ascii_strtoll(word + strspn(word, ": \t"), NULL, 10);
+        }
+        text = strchr(text, '\n');
+        if (text == NULL) return 0;
     }
-    return 0;
 }
 
 static bool read_agents(Import *import, GError **error) {

@@ -5,7 +5,7 @@
 
 #define PROPERTY(name, value)                                                                      \
     "<property><name>yarn.scheduler.capacity." name " </name><value>" value "</value></"           \
-                                                                            "property>\n"
+    "property>\n"
 
 static Reading *convert(const char *text) {
     return sample_converted((Sample){.text = text});
@@ -95,6 +95,11 @@ Test(convert, writes_a_list_of_nodes_as_a_cluster) {
                         "\"labels\": \"x\"}]}"),
                 "cluster:\n  - {name: n, rack: \"r: 1\", resources: \"cpus:0.0625;mem:10240\", "
                 "attributes: {x: true}}\n");
+}
+
+Test(convert, keeps_the_order_of_a_clusters_resources) {
+    expect_read(convert("{\"nodes\": [{\"node\": \"n\", \"memory-mb\": 1}]}"),
+                "cluster:\n  - {name: n, resources: \"mem:1;cpus:10\"}\n");
 }
 
 Test(convert, keeps_the_digits_and_the_places_that_a_run_may_need) {

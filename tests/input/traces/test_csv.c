@@ -90,6 +90,13 @@ Test(csv_trace, other_rows_or_an_option_settle_a_doubtful_date) {
                    "sample:3:1: ", "day first");
 }
 
+Test(csv_trace, warns_of_dates_that_a_spreadsheet_wrote_as_days) {
+    g_autoptr(Reading) days = jobs("submit,duration,cpus\n43017.25,1,1\n43020,1,1\n");
+    expect_warning(days, "sample:2:1: the times are read as seconds");
+    g_autoptr(Reading) seconds = jobs("submit,duration,cpus\n43017.25,1,1\n7,1,1\n");
+    cr_expect_str_empty(seconds->warnings->str);
+}
+
 Test(csv_trace, maps_columns_and_fills_gaps) {
     Sample sample = {
         .cluster = "gpus\n8\n",

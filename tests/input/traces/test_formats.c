@@ -24,6 +24,13 @@ Test(swf, cleans_and_sorts) {
                    "sample:4:1: ", "--strict");
 }
 
+Test(swf, tells_apart_numbers_that_are_remembered_in_one_place) {
+    expect_read(sample_jobs((Sample){.text = "1 0 -1 1 1 -1 -1 1 1 -1 1 0" REST
+                                             "2 0 -1 1 1 -1 -1 1025 1 -1 1 1024" REST
+                                             "3 0 -1 1 1 -1 -1 1 1 -1 1 0" REST}),
+                "1 user-0 0: 1x1 cpus:1\n2 user-1024 0: 1x1 cpus:1025\n3 user-0 0: 1x1 cpus:1\n");
+}
+
 Test(swf, implies_a_pool) {
     expect_read(sample_agents((Sample){.text = swf_log}), "pool default-rack cpus:16\n");
     expect_read(sample_agents((Sample){.text = ";MaxNodes:4\n; MaxProcs: -1"}),
