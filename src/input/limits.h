@@ -7,7 +7,6 @@ enum {
     MAX_TREE_NODES = 2000000,         /* Values in one job, or in a scenario apart from its jobs. */
     MAX_ALIAS_NODES = 5000000,        /* Values that the aliases of a file may stand for... */
     MAX_ALIAS_GROWTH = 100,           /* ...and so many more for each value that is written. */
-    MAX_LINE_BYTES = 1 << 20,         /* Of a line of a table. */
     MAX_VALUE_BYTES = 1 << 20,        /* Of one YAML scalar. */
     MAX_NAME_BYTES = 4096,            /* Of a job, a stage, an agent or a framework. */
     MAX_AGENTS = 1000000,             /* Those that join later included. */

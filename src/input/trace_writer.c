@@ -140,7 +140,7 @@ static void put_account(GString *out, const Scenario *scenario, AccountId id) {
     const char *role = role_name(&scenario->space->roles, account.role);
     put_text(out, "framework", framework->name);
     g_autofree char *own = framework->declared ? NULL : role_escape(framework->name);
-    bool is_default = own == NULL ? framework->accounts.at[0] == id : strcmp(own, role) == 0;
+    bool is_default = framework->accounts.at[0] == id && (own == NULL || strcmp(own, role) == 0);
     if (!is_default) put_text(out, "role", role);
 }
 

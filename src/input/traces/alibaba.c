@@ -140,7 +140,7 @@ static bool add_job(Batch *batch, uint32_t job_index, GError **error) {
     JobRows rows = batch->jobs.at[job_index];
     g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree StageSpec *stages = g_new(StageSpec, rows.count);
+    g_autofree StageSpec *stages = g_new0(StageSpec, rows.count);
     g_autofree uint64_t *numbers = g_new(uint64_t, rows.count);
     g_autofree uint32_t *last_child = g_new0(uint32_t, rows.count);
     Graph graph = {stages, numbers, by_number, names, last_child, &batch->texts};
@@ -149,11 +149,11 @@ static bool add_job(Batch *batch, uint32_t job_index, GError **error) {
                    .stages = stages,
                    .stage_count = rows.count,
                    .place = import_place(import, batch->rows.at[rows.first].line)};
-    for (uint32_t i = 0, row = rows.first; row != NO_ID; i++, row = batch->rows.at[row].next) {
+    for (uint32_t i = 0, row = rows.first; i < rows.count; i++, row = batch->rows.at[row].next) {
         job.submit = MIN(job.submit, batch->rows.at[row].start);
         if (!place_stage(import, &graph, i, &batch->rows.at[row], error)) return false;
     }
-    for (uint32_t i = 0, row = rows.first; row != NO_ID; i++, row = batch->rows.at[row].next)
+    for (uint32_t i = 0, row = rows.first; i < rows.count; i++, row = batch->rows.at[row].next)
         if (!link_stage(import, &graph, i, batch->rows.at[row].line, error)) return false;
     return import_add_job(import, &job, "", "", error);
 }

@@ -184,6 +184,8 @@ static void read_agent_row(Sheet *sheet, const AgentColumns *columns, Amounts *a
     bool is_named = sheet_has(sheet, columns->name);
     bool is_counted = sheet_has(sheet, columns->count);
     int64_t count = is_counted ? sheet_integer(sheet, columns->count, 0, MAX_AGENTS) : 1;
+    if ((size_t)count * strlen(sheet_text(sheet, columns->name)) > MAX_GROUP_NAME_BYTES)
+        sheet_refuse(sheet, columns->name, "is too long for so many agents; shorten it");
     for (int64_t i = 0; i < count && sheet_ok(sheet) && !import_is_full(import); i++) {
         const char *stem = is_named ? sheet_text(sheet, columns->name) : "agent";
         uint32_t number = is_named ? (uint32_t)i : import->scenario->agents.count;

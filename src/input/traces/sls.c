@@ -10,7 +10,10 @@
 #define MILLISECOND (TIME_SECOND / 1000)
 #define MAX_MILLISECONDS (TIME_LIMIT / MILLISECOND)
 
-enum { MAX_COPIES = 1000000, MAX_DEPENDENCIES = 50000000 };
+enum {
+    MAX_COPIED = 1000000, /* The stages and dependencies that `job.count` adds to a file. */
+    MAX_DEPENDENCIES = 50000000,
+};
 
 static const char *const item_keys[] = {"job.tasks", "nodes", NULL};
 
@@ -19,6 +22,7 @@ typedef struct {
     JsonVisitor visitor;
     Import *import;
     GError *error;
+    uint64_t copied;
 } Sls;
 
 static GError **next_error(Sls *sls) {
@@ -201,7 +205,13 @@ static const char *read_job(Sls *sls, const JsonObject *object) {
     g_autofree char *role = g_strdelimit(
         g_strdup(g_str_has_prefix(queue, "root.") ? queue + strlen("root.") : queue), ".", '/');
     const char *user = read_text(sls, object, "job.user", "default");
-    uint32_t copies = read_copies(sls, object, "job.count", MAX(MAX_COPIES / count, 1U));
+    uint32_t copies = read_copies(sls, object, "job.count", MAX_COPIED);
+    for (uint32_t i = 0; i < count; i++)
+        sls->copied += (uint64_t)(copies - 1) * (1 + stages[i].after_count);
+    if (sls->copied > MAX_COPIED)
+        fail_at(next_error(sls), job.place,
+                "job.count makes too many copies; the limit is %d stages and dependencies",
+                MAX_COPIED);
     if (copies == 1) job.id = read_text(sls, object, "job.id", NULL);
     for (uint32_t i = 0; i < copies && sls->error == NULL && !import_is_full(import); i++)
         (void)import_add_job(import, &job, user, role, &sls->error);

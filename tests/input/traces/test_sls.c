@@ -63,6 +63,9 @@ Test(sls, refuses_bad_json_with_its_line) {
         {"{'job.start.ms': [5]}", "sample:1:2: ", "one value"},
         {"{'job.id': 'a\\u0000b'}", "sample:1:", "NUL"},
         {"\n{'jobID': 'rumen'}", "sample:2:1: ", "not one of SLS's"},
+        {"{'job.start.ms': 0, 'job.queue.name': 'q', 'job.count': 600000, 'job.tasks': "
+         "[{'duration.ms': 1}, {'duration.ms': 1}]}",
+         "sample:1:1: ", "too many copies"},
         {"5", "sample:1:", "not an object"},
         {"{'a':[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[",
          "sample:1:", "nested too deeply"}};
