@@ -69,7 +69,7 @@ static double supported(const Bundle *bundle, const double *amounts, double scal
 static uint32_t add_standing(Judge *judge, const Sample *sample, const Portion *portions,
                              uint32_t first) {
     const Account *accounts = judge->scenario->accounts.at;
-    uint32_t width = judge->width;
+    uint32_t width = sample->width;
     uint32_t index = judge->verdict.standings.count;
     double *used = &judge->amounts[2 * (size_t)index * width];
     Bundle bundle = {used, used + width, 0};

@@ -68,7 +68,7 @@ static void note_wait(Story *story, const Stage *stage, WaitCause cause, Time ne
     story->task_waits[cause] += (Int128)(next - now) * stage->waiting;
     uint32_t last = story->last_waits[stage->index];
     StoryEntry *old = last > 0 ? &story->entries.at[last - 1] : NULL;
-    if (old != NULL && old->until == now && old->cause == cause && old->tasks == stage->waiting) {
+    if (last > 0 && old->until == now && old->cause == cause && old->tasks == stage->waiting) {
         old->until = next;
         return;
     }

@@ -129,43 +129,57 @@ Test(result_folder, a_scenarios_name_stays_inside_out) {
 }
 
 #ifdef __linux__
-/* Replaces the result in a child, and kills that at its `stop`th stop on the way into or out of a
- * system call. False if it finished first. */
-static bool kill_writer_at(const char *path, int stop) {
+/* What a result folder may show while an old result is being replaced by a new one. */
+typedef struct {
+    const char *path, *old, *new;
+    bool may_be_unfinished; /* Beside a subfolder there is no stand-in. */
+} Replacing;
+
+static bool shows_one_result(const Replacing *replacing) {
+    g_autofree char *found = contents_of(replacing->path, false);
+    return strcmp(found, replacing->old) == 0 || strcmp(found, replacing->new) == 0 ||
+           (replacing->may_be_unfinished && strstr(found, "manifest.yaml") == NULL);
+}
+
+/* Replaces the result in a child that stops on the way into and out of each system call, and kills
+ * it at stop `last`. With INT_MAX it looks at every stop, where the disk is as a kill would leave
+ * it. Returns the number of stops. */
+static int trace_writer(const Replacing *replacing, int last) {
+    cr_assert(write_result(replacing->path, RESULT_REPLACE, WORDS("a", "b"), "old", NULL));
     pid_t child = fork();
     if (child == 0) {
+        ResultFolder *folder = result_folder_open(replacing->path, RESULT_REPLACE, NULL);
+        result_folder_write(folder, "a", "new", NULL);
+        result_folder_write(folder, "c", "new", NULL);
         if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0 || raise(SIGSTOP) != 0) _exit(2);
-        _exit(!write_result(path, RESULT_REPLACE, WORDS("a", "c"), "new", NULL));
+        _exit(!result_folder_commit(folder, NULL));
     }
     int status = 0;
     waitpid(child, &status, 0);
     if (!WIFSTOPPED(status)) cr_skip_test("this system does not let a test trace its own child");
-    for (int i = 0; i < stop && WIFSTOPPED(status); i++) {
+    int stop = 0;
+    for (; stop < last && WIFSTOPPED(status); stop++) {
         ptrace(PTRACE_SYSCALL, child, NULL, NULL);
         waitpid(child, &status, 0);
+        if (last == INT_MAX && !shows_one_result(replacing)) cr_expect_fail("at stop %d", stop);
     }
-    if (!WIFSTOPPED(status)) return false;
-    kill(child, SIGKILL);
-    waitpid(child, &status, 0);
-    return true;
+    if (WIFSTOPPED(status) && kill(child, SIGKILL) == 0) waitpid(child, &status, 0);
+    return stop;
 }
 
-/* With a subfolder there is no stand-in: a kill may then leave files without a manifest. */
-static void kill_at_every_system_call(const char *own, const char *shown) {
+static void kill_all_along(const char *own, const char *shown) {
     g_autofree char *old = g_strconcat("a=old b=old manifest.yaml ", shown, NULL);
     g_autofree char *new = g_strconcat("a=new c=new manifest.yaml ", shown, NULL);
     g_autofree char *next = g_strconcat("a=next manifest.yaml ", shown, NULL);
     g_autoptr(Scratch) top = scratch_new();
     g_autofree char *path = g_build_filename(top, "out", NULL);
     scratch_write(path, own, "mine");
-    bool killed = true;
-    for (int stop = 1; killed; stop += 2) {
-        cr_assert(write_result(path, RESULT_REPLACE, WORDS("a", "b"), "old", NULL));
-        killed = kill_writer_at(path, stop);
-        g_autofree char *found = contents_of(path, false);
-        bool unfinished = strchr(own, '/') != NULL && strstr(found, "manifest.yaml") == NULL;
-        cr_assert(strcmp(found, new) == 0 || (killed && (strcmp(found, old) == 0 || unfinished)),
-                  "killed at stop %d: %s", stop, found);
+    Replacing replacing = {path, old, new, strchr(own, '/') != NULL};
+    int stops = trace_writer(&replacing, INT_MAX);
+    expect_contents(path, new);
+    for (int stop = 1; stop < stops; stop += 10) {
+        trace_writer(&replacing, stop);
+        cr_assert(shows_one_result(&replacing), "killed at stop %d", stop);
         cr_assert(write_result(path, RESULT_REPLACE, WORDS("a"), "next", NULL), "stop %d", stop);
         expect_contents(path, next);
         expect_contents(top, "out");
@@ -173,10 +187,10 @@ static void kill_at_every_system_call(const char *own, const char *shown) {
 }
 
 Test(result_folder, a_kill_at_any_moment_leaves_one_whole_result) {
-    kill_at_every_system_call("notes", "notes=mine");
+    kill_all_along("notes", "notes=mine");
 }
 
 Test(result_folder, beside_a_subfolder_a_kill_leaves_no_mixture_that_looks_finished) {
-    kill_at_every_system_call("sub/file", "sub");
+    kill_all_along("sub/file", "sub");
 }
 #endif
