@@ -10,9 +10,8 @@ INSTALLED = bin:build/allocsim \
             share/man/man1:build/allocsim.1 \
             share/bash-completion/completions:packaging/completion/allocsim \
             share/allocsim:build/scenario.schema.json \
-            share/doc/allocsim:README.md \
             $(call in_folders,share/allocsim,scenarios examples) \
-            $(call in_folders,share/doc/allocsim,docs)
+            $(call in_folders,share/doc/allocsim,README.md docs)
 in_folders = $(foreach file,$(shell find $(wildcard $(2)) -type f ! -name '*.so' | sort), \
                $(1)/$(dir $(file)):$(file))
 

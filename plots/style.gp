@@ -18,7 +18,7 @@ bottom = 58
 gap = 36 + title_room
 plot_width = larger(520, letter * larger(1.2 * strlen(heading), 0.85 * strlen(note)) - right)
 width = left + plot_width + right
-height = top + bottom + larger(panels * (panel_height + gap) - gap, 20 * pens)
+height = top + bottom + larger(panels * (panel_height + gap) - gap, legend_letters > 0 ? 24 * pens : 0)
 panel_height = (height - top - bottom + gap) / panels - gap
 across(pixels) = 1.0 * pixels / width
 down(pixels) = 1 - 1.0 * pixels / height
@@ -62,7 +62,7 @@ set grid ytics linetype 1 linecolor rgb '#e4e4e4'
 set lmargin at screen across(left)
 set rmargin at screen across(left + plot_width)
 set key at screen across(left + plot_width + 10), down(top) left top Left reverse samplen 3 \
-    spacing 1.15
+    spacing 1.15 maxcols 1
 set label 1 heading at screen across(left), down(20) font 'Helvetica,16'
 set label 2 note at screen across(left), down(41) font 'Helvetica,11' textcolor rgb '#555555'
 set label 6 x_label at screen across(left + plot_width / 2), down(height - 15) center
@@ -84,7 +84,7 @@ begin_panel = 'set tmargin at screen down(panel_top(n));' . \
     'set label 3 panel_label[n] at screen across(18), down(panel_top(n) + panel_height / 2) ' . \
         'center rotate by 90;' . \
     'set label 4 panel_title[n] at graph 0, screen down(panel_top(n) - 10) font "Helvetica,12";' . \
-    'if (n > 1) { unset key; unset label 1; unset label 2; unset label 6 }'
+    'if (n > 1) { unset label 1; unset label 2; unset label 6 }'
 # For a numeric y axis.
 scale_panel = 'unset logscale y; set yrange [panel_low[n]:panel_high[n]];' . \
     'set format y tick_format(panel_high[n], panel_log[n]);' . \

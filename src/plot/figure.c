@@ -1,8 +1,10 @@
 #include "plot/figure.h"
 
+#include "plot/lines.h"
+
 #include <math.h>
 
-enum { MAX_NAME_LENGTH = 80, LINE_COLUMNS = 600 };
+enum { MAX_NAME_LENGTH = 80 };
 
 static void curve_free(Curve *curve) {
     g_free(curve->points.at);
@@ -173,48 +175,6 @@ void figure_use_time(Figure *figure, const char *quantity) {
     figure->x.label = figure_text(figure, "%s (%s)", quantity, units[unit].name);
 }
 
-static bool same_value(double a, double b) {
-    return a == b || (isnan(a) && isnan(b));
-}
-
-/* A step needs no point that repeats the value before it, unless a gap or the end comes next. */
-static void drop_repeats(Curve *curve) {
-    Point *points = curve->points.at;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < curve->points.count; i++) {
-        bool ends_line = i + 1 == curve->points.count || isnan(points[i + 1].y);
-        bool repeats = kept > 0 && same_value(points[kept - 1].y, points[i].y);
-        if (!repeats || (ends_line && !isnan(points[i].y))) points[kept++] = points[i];
-    }
-    curve->points.count = kept;
-}
-
-static double column_of(const Scale *scale, double x) {
-    double part = scale->log ? log(x / scale->low) / log(scale->high / scale->low)
-                             : (x - scale->low) / (scale->high - scale->low);
-    return floor(part * LINE_COLUMNS);
-}
-
-/* Of the points that share a column of pixels, only the first, the last and the extremes show. */
-static void thin(Curve *curve, const Scale *scale) {
-    Point *points = curve->points.at;
-    uint32_t kept = 0;
-    for (uint32_t first = 0, end = 0; first < curve->points.count; first = end) {
-        double column = column_of(scale, points[first].x);
-        uint32_t lowest = first;
-        uint32_t highest = first;
-        for (end = first + 1; end < curve->points.count; end++) {
-            if (column_of(scale, points[end].x) != column) break;
-            if (points[end].y < points[lowest].y) lowest = end;
-            if (points[end].y > points[highest].y) highest = end;
-        }
-        for (uint32_t i = first; i < end; i++)
-            if (i == first || i == lowest || i == highest || i + 1 == end)
-                points[kept++] = points[i];
-    }
-    curve->points.count = kept;
-}
-
 /* `room` is the part of the span that is left free at an end that is fitted. */
 static void fit(Scale *scale, Extent extent, double room) {
     if (isnan(extent.low)) extent = (Extent){scale->log ? 1 : 0, scale->log ? 1 : 0};
@@ -274,6 +234,7 @@ static double x_room(Chart chart) {
 void figure_finish(Figure *figure) {
     if (figure->panels.count == 0) figure_panel(figure, "", NULL);
     if (figure->pens.count == 0) figure_pen(figure, "", style_numbered(0));
+    if (figure->chart == CHART_LINES) lines_calm(figure);
     Extent x = {NAN, NAN};
     bool empty = true;
     double highest = 0;
@@ -293,10 +254,8 @@ void figure_finish(Figure *figure) {
     for (uint32_t p = 0; p < figure->panels.count; p++) {
         Panel *panel = figure->panels.at[p];
         if (figure->same_y) panel->y.high = highest;
-        for (uint32_t c = 0; figure->chart == CHART_LINES && c < panel->curves.count; c++) {
-            drop_repeats(panel->curves.at[c]);
-            thin(panel->curves.at[c], &figure->x);
-        }
+        for (uint32_t c = 0; figure->chart == CHART_LINES && c < panel->curves.count; c++)
+            line_thin(panel->curves.at[c], &figure->x);
         /* gnuplot refuses a plot without data, but not one whose data is out of sight. */
         if (panel->curves.count == 0)
             curve_add(panel_curve(panel, 0), figure->x.low, 2 * fabs(panel->y.high) + 1);

@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-enum { MAX_LINES = 16, MAX_SHARE_PANELS = 6, MAX_RESOURCE_PANELS = 4 };
+enum { MAX_SHARE_PANELS = 6, MAX_RESOURCE_PANELS = 4 };
 
 static const StudyVariant *variant_at(const Variants *study, guint index) {
-    return study->variants->pdata[index];
+    return study->distinct->pdata[index];
 }
 
 /* The folder of the run whose series stand for a variant. */
@@ -19,18 +19,17 @@ static const char *first_run(const Variants *study, guint index) {
 
 static void caption(Figure *figure, const Variants *study, guint shown, const char *seeds) {
     const char *by = legend_note(figure, study->axes);
-    const char *part =
-        shown == study->variants->len
-            ? ""
-            : figure_text(figure, "The first %u of %u variants. ", shown, study->variants->len);
+    const char *part = shown == study->variants->len ? ""
+                                                     : figure_text(figure, "%u of %u variants. ",
+                                                                   shown, study->variants->len);
     figure->note = figure_text(figure, "%s%s%s", by, part, study->most_seeds > 1 ? seeds : "");
 }
 
-/* Variant i has pen i. */
+/* Distinct variant i has pen i. */
 static Figure *add_lines(GPtrArray *figures, const Variants *study, const char *name,
                          const char *heading, const char *seeds) {
     Figure *figure = figure_add(figures, CHART_LINES, name, heading);
-    for (guint v = 0; v < MIN(study->variants->len, MAX_LINES); v++) {
+    for (guint v = 0; v < study->distinct->len; v++) {
         const StudyVariant *variant = variant_at(study, v);
         VECTOR_PUSH(figure->pens, (Pen){variant->label, variant->style});
     }
@@ -82,7 +81,7 @@ static bool add_series(GPtrArray *figures, const Variants *study, const SeriesFi
 
 static bool add_shares(GPtrArray *figures, const Variants *study, GError **error) {
     Figure *figure = figure_add(figures, CHART_LINES, "shares", "Shares of the cluster");
-    guint shown = MIN(study->variants->len, MAX_SHARE_PANELS);
+    guint shown = MIN(study->distinct->len, MAX_SHARE_PANELS);
     caption(figure, study, shown, "First seed.");
     for (guint v = 0; v < shown; v++) {
         Panel *panel = figure_panel(figure, "Dominant share", variant_at(study, v)->label);

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { MAX_LINES = 16 };
+
 /* A column of index.csv that comes before `seed`. */
 typedef struct {
     char *path;
@@ -48,6 +50,7 @@ static void variant_free(gpointer pointer) {
 void variants_free(Variants *variants) {
     if (variants == NULL) return;
     g_ptr_array_unref(variants->variants);
+    g_ptr_array_unref(variants->distinct);
     g_ptr_array_unref(variants->metrics);
     g_clear_pointer(&variants->places, g_ptr_array_unref);
     names_free(variants->all_metrics);
@@ -235,6 +238,12 @@ static char *join_columns(const GPtrArray *columns, GBytes *key, guint without) 
     return g_string_free(text, false);
 }
 
+static gboolean same_style(gconstpointer a, gconstpointer b) {
+    const Style *left = &((const StudyVariant *)a)->style;
+    const Style *right = &((const StudyVariant *)b)->style;
+    return left->colour == right->colour && left->dash == right->dash;
+}
+
 static void arrange(const Reader *reader, Variants *study) {
     const GPtrArray *columns = reader->columns;
     for (guint c = 0; c < columns->len; c++) label_choices(columns->pdata[c]);
@@ -255,6 +264,9 @@ static void arrange(const Reader *reader, Variants *study) {
         variant->style = style_numbered(variant->place);
         if (names_count(study->groups) > 1)
             variant->style.colour = style_numbered(variant->group).colour;
+        if (study->distinct->len < MAX_LINES &&
+            !g_ptr_array_find_with_equal_func(study->distinct, variant, same_style, NULL))
+            g_ptr_array_add(study->distinct, variant);
     }
     Column *column = columns->len > 0 ? columns->pdata[across] : NULL;
     study->across = g_strdup(column != NULL ? column->path : "");
@@ -269,6 +281,7 @@ Variants *variants_read(const char *folder, const char *runs_folder, GError **er
     g_autoptr(Variants) study = g_new0(Variants, 1);
     study->variants = g_ptr_array_new_with_free_func(variant_free);
     study->metrics = g_ptr_array_new_with_free_func(g_free);
+    study->distinct = g_ptr_array_new();
     study->all_metrics = names_new();
     study->groups = names_new();
     g_auto(Reader) reader = {folder, runs_folder, g_ptr_array_new_with_free_func(column_free),

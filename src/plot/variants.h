@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *variants; /* Those with a finished run. */
+    GPtrArray *distinct; /* The first few of them that all differ in style, for a line each. */
     GPtrArray *metrics;  /* The names to plot. */
     Names *all_metrics;
     char *axes; /* Their paths, for a caption. */

@@ -70,11 +70,33 @@ Test(figures, names_stay_text_everywhere) {
     cr_expect_not(rows_exist(folder, "made"));
 }
 
+Test(figures, a_long_legend_stays_in_one_column) {
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autoptr(GPtrArray) figures = figures_new();
+    Figure *figure = figure_add(figures, CHART_LINES, "many", "");
+    for (unsigned p = 0; p < 24; p++)
+        figure_pen(figure, figure_text(figure, "pen %u", p), style_numbered(p));
+    figure_panel(figure, "upper", NULL);
+    figure_panel(figure, "lower", NULL);
+    draw(folder, figures, PLOT_SVG);
+    g_autofree char *svg = scratch_read(folder, "many.svg");
+    g_autoptr(GRegex) entry =
+        g_regex_new("translate\\(([0-9.]+),[^>]*>\\s*<text>(<tspan[^>]*>)?pen ", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GHashTable) columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int entries = 0;
+    for (g_regex_match(entry, svg, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL), entries++)
+        g_hash_table_add(columns, g_match_info_fetch(match, 1));
+    cr_expect_eq(entries, 24);
+    cr_expect_eq(g_hash_table_size(columns), 1);
+}
+
 Test(figures, thinning_keeps_the_extremes) {
     g_autoptr(GPtrArray) figures = figures_new();
     Figure *figure = figure_add(figures, CHART_LINES, "long", "");
     Curve *curve = panel_curve(figure_panel(figure, "y", NULL), 0);
-    for (int i = 0; i < 100000; i++) curve_add(curve, i, i == 31337 ? 9 : 1 + i % 2);
+    for (int i = 0; i < 100000; i++) curve_add(curve, i, i == 31337 ? 9 : 1 + i * 1e-5);
     figure_finish(figure);
     cr_expect_leq(curve->points.count, 2500);
     double highest = 0;
@@ -82,6 +104,19 @@ Test(figures, thinning_keeps_the_extremes) {
         highest = fmax(highest, curve->points.at[i].y);
     cr_expect_eq(highest, 9);
     cr_expect_eq(curve->points.at[curve->points.count - 1].x, 99999);
+}
+
+Test(figures, a_series_too_jumpy_to_read_is_averaged_and_says_so) {
+    g_autoptr(GPtrArray) figures = figures_new();
+    Figure *figure = figure_add(figures, CHART_LINES, "jumpy", "");
+    Curve *curve = panel_curve(figure_panel(figure, "y", NULL), 0);
+    /* 4 for one second in every four. */
+    for (int i = 0; i <= 8000; i++) curve_add(curve, i, i % 4 == 0 ? 4 : 0);
+    figure_finish(figure);
+    cr_expect_not_null(strstr(figure->note, "Averaged"));
+    cr_assert_gt(curve->points.count, 1);
+    for (uint32_t i = 0; i < curve->points.count; i++)
+        cr_expect_float_eq(curve->points.at[i].y, 1, 1e-9);
 }
 
 Test(figures, many_frameworks_become_the_largest_and_others) {
