@@ -31,6 +31,7 @@ struct LineTest {
      * to `priority`. */
     bool (*may_pass)(LineTest *test, const Ask *floor, int32_t priority);
     bool (*passes)(LineTest *test, const Claim *claim);
+    const double *most; /* Optional: no task passes that asks for more than these amounts. */
 };
 
 /* `leaves` are the tenants by AccountId. `by_estimate` says that tests will look at estimates. */

@@ -149,13 +149,22 @@ static Descent descent_into(Line *line, LineTest *test, const Group *group) {
                      .group = group};
 }
 
+/* What neither the test nor the limits of the group's roles let a point exceed. */
+static void find_ceiling(const Descent *descent, double *ceiling) {
+    const Line *line = descent->line;
+    for (uint32_t axis = 0; axis < line->pool.width; axis++) ceiling[axis] = INFINITY;
+    if (line->quotas->in_use) quotas_headroom(line->quotas, descent->group->bottom->role, ceiling);
+    const double *most = descent->test != NULL ? descent->test->most : NULL;
+    for (uint32_t r = 0; most != NULL && r < line->engine->width; r++)
+        ceiling[r] = MIN(ceiling[r], most[r]);
+}
+
 static Claim *search_group(Line *line, LineTest *test, const Group *group, Rank *rank) {
     Descent descent = descent_into(line, test, group);
-    double headroom[MAX_LINE_AXES];
-    if (line->quotas->in_use && !descent.search.exhaustive) {
-        for (uint32_t axis = 0; axis < line->pool.width; axis++) headroom[axis] = INFINITY;
-        quotas_headroom(line->quotas, group->bottom->role, headroom);
-        descent.search.ceiling = headroom;
+    double ceiling[MAX_LINE_AXES];
+    if ((test != NULL || line->quotas->in_use) && !descent.search.exhaustive) {
+        find_ceiling(&descent, ceiling);
+        descent.search.ceiling = ceiling;
     }
     for (uint32_t i = 0; i < group->lanes.count; i++) {
         descent.requirement = group->lanes.at[i].requirement;
@@ -176,7 +185,10 @@ static Claim *search_line(Line *line, LineTest *test) {
 
 Claim *line_first(Line *line, LineTest *test) {
     if (line_is_empty(line)) return NULL;
-    if (line_root(line)->is_leaf || !keys_have_moved(line)) return search_line(line, test);
+    const Group *root = line_root(line);
+    if (test == NULL && root->is_leaf && root->lanes.count == 1 && !line->quotas->in_use)
+        return slots_at(&line->claims, root->lanes.at[0].sieve.root->first->id);
+    if (root->is_leaf || !keys_have_moved(line)) return search_line(line, test);
     /* Shortcut, "nobody to rank": whether any claim passes does not depend on the order. Stale
      * tiers could hide a priority, but tiers are stale only where there are guarantees. */
     if (test != NULL && !line->quotas->in_use && !line->engine->options.no_shortcuts &&

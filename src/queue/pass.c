@@ -40,7 +40,7 @@ static bool can_start_where_freed(LineTest *test, const Claim *claim) {
 }
 
 static Startable startable_under(Central *central, Guard *guard) {
-    return (Startable){{may_start, can_start}, central, guard, NULL};
+    return (Startable){{may_start, can_start, central->fleet->free}, central, guard, NULL};
 }
 
 /* The place of the last tenant that the policy lets compete, of those in the best tier. */
@@ -115,8 +115,14 @@ static bool start_or_preempt(Central *central, Claim *claim) {
 static void run_greedy(Central *central) {
     Startable startable = startable_under(central, NULL);
     startable.preemption = central->preemption;
-    if (central->settled.holds)
-        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed};
+    if (central->preemption != NULL) startable.test.most = NULL;
+    const Settled *settled = &central->settled;
+    if (settled->holds) {
+        const double *most = settled->freed_count == 1
+                                 ? fleet_room(central->fleet, settled->freed[0])->free
+                                 : central->fleet->free;
+        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, most};
+    }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);
 }

@@ -17,9 +17,11 @@ Placer *placer_new(Fleet *fleet, Policy *policy) {
                        .index = agent_index_new(fleet, rule),
                        .policy = policy,
                        .rule = rule,
+                       .is_pool = fleet->count == 1 && !fleet->engine->options.no_shortcuts,
                        .draws = random_stream(scenario->seed, "placement"),
                        .witness = NO_ID,
                        .saved = room_drafts_new(fleet->width)};
+    fleet->engine->drew_random |= rule == PLACE_RANDOM && fleet->count > 1;
     return placer;
 }
 
@@ -133,6 +135,7 @@ static bool amounts_decide(const Hunt *hunt) {
 static AgentId choose_anywhere(Hunt *hunt) {
     Placer *placer = hunt->placer;
     SieveSearch *search = &hunt->search;
+    if (placer->is_pool) return accepts(hunt, 0) ? 0 : NO_ID;
     if (placer->rule < PLACE_RANDOM) {
         search->judge = amounts_decide(hunt) ? NULL : judge_fit;
         agent_index_search(placer->index, hunt->ask, search);
@@ -254,7 +257,7 @@ static bool fits_in_all(const Fleet *fleet, const Ask *ask) {
 
 static bool is_hopeless(const Placer *placer, const Ask *ask, Guard *guard) {
     if (placer->fleet->engine->options.no_shortcuts) return false;
-    return !fits_in_all(placer->fleet, ask) ||
+    return (ask->seats > 1 && !fits_in_all(placer->fleet, ask)) ||
            (guard != NULL && guard->may_allow != NULL && !guard->may_allow(guard, ask));
 }
 
@@ -267,9 +270,8 @@ static bool has_seats_enough(Placer *placer, const Ask *ask, Guard *guard) {
 
 bool placer_seat(Placer *placer, const Ask *ask, Guard *guard) {
     drop_seats(placer);
-    if (is_hopeless(placer, ask, guard)) return false;
     if (ask->seats == 1) return add_seat(placer, ask, guard);
-    if (!has_seats_enough(placer, ask, guard)) return false;
+    if (is_hopeless(placer, ask, guard) || !has_seats_enough(placer, ask, guard)) return false;
     while (add_seat(placer, ask, guard) && placer->seats.count < ask->seats)
         pencil_in(placer, ask, guard);
     rub_out(placer, ask, guard);
@@ -279,6 +281,7 @@ bool placer_seat(Placer *placer, const Ask *ask, Guard *guard) {
 /* Shortcut, "witness": the agent that had room for the last question often has for the next. */
 static bool has_one_seat(Placer *placer, const Ask *ask, Guard *guard) {
     Hunt hunt = {{.any = true}, placer, ask, guard, {0}, 0};
+    if (placer->is_pool) return accepts(&hunt, 0);
     if (placer->witness != NO_ID && accepts(&hunt, placer->witness)) return true;
     if (!amounts_decide(&hunt)) hunt.search.judge = judge_fit;
     agent_index_search(placer->index, ask, &hunt.search);

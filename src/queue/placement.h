@@ -10,6 +10,7 @@ typedef struct {
     AgentIndex *index;
     Policy *policy;
     PlacementRule rule;
+    bool is_pool; /* Shortcut, "pool": one agent needs no index. */
 
     /* What `placer_seat` chose last. */
     VECTOR(GangSeat) seats;
