@@ -43,34 +43,15 @@ static void let_frameworks_act(Master *master) {
     master->with_news.count = 0;
 }
 
-/* The sole-bidder shortcut: once the one framework in the running has seated all its tasks, the
- * rest of the cluster would only be offered to it and declined, so that is counted and not done. */
-static bool run_lazily(Master *master) {
-    Allocator *allocator = master->allocator;
-    AccountId bidder = master->engine->logging ? NO_ID : allocator_sole_bidder(allocator);
-    if (bidder == NO_ID || !session_is_prompt(master, bidder)) return false;
-    allocator_begin_lazy_run(allocator);
-    Grant grant;
-    uint32_t offers = 0;
-    for (; !session_can_stop_early(master, bidder) &&
-           allocator_next_lazy_grant(allocator, bidder, &grant);
-         offers++)
-        session_receive(master, grant);
-    uint32_t skipped = allocator_end_lazy_run(allocator, bidder);
-    counter_add(master->counters.made, bidder, 0, skipped);
-    counter_add(master->counters.declined, bidder, 0, skipped);
-    master->engine->drew_random |= master->shuffles && offers + skipped > 1;
-    return true;
-}
-
 static void run(Master *master) {
-    const Allocation *allocation = allocator_run(master->allocator);
+    const Allocation *allocation = NULL;
+    if (master->may_bounce && !master->engine->logging)
+        allocation = allocator_run_with(master->allocator, &master->bidders);
+    if (allocation == NULL) allocation = allocator_run(master->allocator);
     for (uint32_t i = 0; i < allocation->grants.count; i++)
         session_receive(master, allocation->grants.at[i]);
     for (uint32_t i = 0; i < allocation->inverse_offers.count; i++)
         drain_receive(master, allocation->inverse_offers.at[i]);
-    bool drawn = (master->policy->hooks->flags & ALLOCSIM_KEYS_ARE_DRAWN) != 0;
-    master->engine->drew_random |= allocation->grants.count > 0 && (drawn || master->shuffles);
 }
 
 static Time next_useful_tick(const Master *master) {
@@ -92,7 +73,7 @@ static Time schedule(Scheduler *scheduler) {
     }
     if (allocator_run_is_due(allocator)) {
         if (master->quotas_are_stale) roles_refresh_quotas(master);
-        if (!run_lazily(master)) run(master);
+        run(master);
         let_frameworks_act(master);
     }
     Time tick = next_useful_tick(master);
@@ -101,6 +82,8 @@ static Time schedule(Scheduler *scheduler) {
 
 static void finish(Scheduler *scheduler) {
     Master *master = as_master(scheduler);
+    bool draws = master->shuffles || (master->policy->hooks->flags & ALLOCSIM_KEYS_ARE_DRAWN) != 0;
+    master->engine->drew_random |= draws && master->sessions > 0;
     for (uint32_t slot = 0; slot < master->offers.taken; slot++) {
         Offer *offer = slots_at(&master->offers, slot);
         if (offer->state != OFFER_CLOSED) offer_count_time(master, offer);

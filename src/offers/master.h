@@ -91,6 +91,7 @@ typedef struct {
     Engine *engine;
     Policy *policy;
     Allocator *allocator;
+    Bidders bidders;
     Time interval, timeout, next_tick;
     RescindRule rescind;
     MinimumSize minimum;
@@ -106,6 +107,7 @@ typedef struct {
     VECTOR(GangSeat) gang_seats;
     VECTOR(AgentId) agent_kinds; /* One agent of each kind, if some may be closed to a job. */
     uint64_t sessions, stages_seen;
+    bool may_bounce; /* No framework makes operations, which would call the allocator mid-run. */
     bool shuffles, quotas_are_stale, has_reservations;
 } Master;
 
@@ -169,9 +171,7 @@ bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent
 
 /* session.c */
 void session_receive(Master *master, Grant grant);
-bool session_is_prompt(const Master *master, AccountId account); /* No `hold`, and no `think`. */
-/* Whether it would decline every further offer of this run at once, and then suppress. */
-bool session_can_stop_early(const Master *master, AccountId account);
+Bidders session_bidders(void);
 void session_note_news(Master *master, Framework *framework); /* It advances in this round. */
 void session_advance(Master *master, Framework *framework);
 

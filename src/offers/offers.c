@@ -137,6 +137,8 @@ static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
         .waiters = SLOTS_OF(Waiter),
         .job_sessions = SLOTS_OF(uint64_t),
         .inverse_replies = drain_new_replies(),
+        .bidders = session_bidders(),
+        .may_bounce = scenario->first_use[FEATURE_FRAMEWORK_OPERATIONS].file == NULL,
         .quotas_are_stale = true,
         .has_reservations = scenario->first_use[FEATURE_RESERVATIONS].file != NULL,
     };

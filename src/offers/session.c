@@ -17,19 +17,11 @@ static bool is_about_to_suppress(const Master *master, const Desk *desk) {
            master->engine->space->arithmetic == ARITHMETIC_FIXED;
 }
 
-bool session_can_stop_early(const Master *master, AccountId account) {
-    const Desk *desk = &master->desks[account];
-    return answers_at_once(desk->framework) && is_about_to_suppress(master, desk);
-}
-
-bool session_is_prompt(const Master *master, AccountId account) {
-    return answers_at_once(master->desks[account].framework);
-}
-
 static void give_back(Master *master, AccountId account, AgentId agent, Bag *resources) {
     const Desk *desk = &master->desks[account];
-    Time refuse = session_can_stop_early(master, account) ? 0 : desk->framework->behaviour.refuse;
-    allocator_recover(master->allocator, account, agent, resources, refuse);
+    bool needs_filter = !answers_at_once(desk->framework) || !is_about_to_suppress(master, desk);
+    allocator_recover(master->allocator, account, agent, resources,
+                      needs_filter ? desk->framework->behaviour.refuse : 0);
 }
 
 static void decline(Master *master, AccountId account, AgentId agent, Bag *resources) {
@@ -209,22 +201,60 @@ void session_note_news(Master *master, Framework *framework) {
     VECTOR_PUSH(master->with_news, framework);
 }
 
-void session_receive(Master *master, Grant grant) {
-    const Desk *desk = &master->desks[grant.account];
-    Framework *framework = desk->framework;
+static void note_offer(Master *master, Grant grant) {
     counter_add(master->counters.made, grant.account, 0, 1);
     log_offer(master, "offer", grant.account, grant.agent, grant.resources, NULL);
+}
+
+static void keep_offer(Master *master, Grant grant) {
+    Framework *framework = master->desks[grant.account].framework;
     bool at_once = answers_at_once(framework);
-    /* Most offers are of no use, and need no record. */
-    if (at_once && !desk_may_use(master, desk, grant.resources)) {
-        decline(master, grant.account, grant.agent, grant.resources);
-        bag_unref(grant.resources);
-        return;
-    }
     Offer *offer = offer_open(master, grant, OFFER_UNREAD, &framework->offers);
     if (at_once)
         read_offer(master, framework, offer);
     else
         offer_set_timeout(master, offer);
     session_note_news(master, framework);
+}
+
+static bool declines_at_once(const Master *master, const Desk *desk, const Bag *resources) {
+    return answers_at_once(desk->framework) && !desk_may_use(master, desk, resources);
+}
+
+void session_receive(Master *master, Grant grant) {
+    note_offer(master, grant);
+    if (declines_at_once(master, &master->desks[grant.account], grant.resources)) {
+        decline(master, grant.account, grant.agent, grant.resources);
+        bag_unref(grant.resources);
+    } else {
+        keep_offer(master, grant);
+    }
+}
+
+static Master *master_of(Bidders *bidders) {
+    return (Master *)((char *)bidders - offsetof(Master, bidders));
+}
+
+static Reply reply_in_run(Bidders *bidders, AccountId account, const Bag *resources, Time *refuse) {
+    const Master *master = master_of(bidders);
+    const Desk *desk = &master->desks[account];
+    if (!declines_at_once(master, desk, resources)) return REPLY_LATER;
+    if (is_about_to_suppress(master, desk)) return REPLY_DECLINE_ALL;
+    *refuse = desk->framework->behaviour.refuse;
+    return REPLY_DECLINE;
+}
+
+static void receive_in_run(Bidders *bidders, Grant grant) {
+    note_offer(master_of(bidders), grant);
+    keep_offer(master_of(bidders), grant);
+}
+
+static void count_declined(Bidders *bidders, AccountId account, uint32_t grants) {
+    const OfferCounters *counters = &master_of(bidders)->counters;
+    counter_add(counters->made, account, 0, grants);
+    counter_add(counters->declined, account, 0, grants);
+}
+
+Bidders session_bidders(void) {
+    return (Bidders){reply_in_run, receive_in_run, count_declined};
 }

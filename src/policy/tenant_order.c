@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* A few siblings are kept in full order, which is a heap too, and is much quicker to walk. */
+enum { MOST_SORTED = 24 };
+
 static Rank rank_as(const TenantTree *tree, const Tenant *tenant, const AllocsimTenant *view) {
     Policy *policy = tree->policy;
     double key =
@@ -35,6 +38,22 @@ static void settle(Tenant *parent, uint32_t position, uint32_t ceiling, RankedTe
     put(heap, position, &entry);
 }
 
+/* As `settle`, among the first `count` of a sorted array. */
+static void shift(RankedTenant *sorted, uint32_t count, uint32_t position, RankedTenant entry) {
+    for (; position + 1 < count && rank_before(&sorted[position + 1].rank, &entry.rank); position++)
+        put(sorted, position, &sorted[position + 1]);
+    for (; position > 0 && rank_before(&entry.rank, &sorted[position - 1].rank); position--)
+        put(sorted, position, &sorted[position - 1]);
+    put(sorted, position, &entry);
+}
+
+static void reposition(Tenant *parent, uint32_t position, RankedTenant entry) {
+    if (parent->sorted)
+        shift(parent->active.at, parent->active.count, position, entry);
+    else
+        settle(parent, position, 0, entry);
+}
+
 /* An only child goes first whatever its key, so it is not asked for one. */
 static void rank_children(const TenantTree *tree, Tenant *parent) {
     uint32_t count = parent->active.count;
@@ -42,7 +61,12 @@ static void rank_children(const TenantTree *tree, Tenant *parent) {
     if (parent->unranked) return;
     for (uint32_t i = 0; i < count; i++)
         parent->active.at[i] = ranked(tree, parent->active.at[i].tenant);
-    for (uint32_t i = count / 2; i-- > 0;) settle(parent, i, i, parent->active.at[i]);
+    parent->sorted = count <= MOST_SORTED;
+    if (parent->sorted)
+        for (uint32_t i = 1; i < count; i++)
+            shift(parent->active.at, i + 1, i, parent->active.at[i]);
+    else
+        for (uint32_t i = count / 2; i-- > 0;) settle(parent, i, i, parent->active.at[i]);
 }
 
 static void take_out(Tenant *parent, Tenant *child) {
@@ -53,7 +77,7 @@ static void take_out(Tenant *parent, Tenant *child) {
     if (parent->unranked)
         put(parent->active.at, position, &last);
     else
-        settle(parent, position, 0, last);
+        reposition(parent, position, last);
 }
 
 static void place_child(TenantTree *tree, Tenant *parent, Tenant *child) {
@@ -65,8 +89,9 @@ static void place_child(TenantTree *tree, Tenant *parent, Tenant *child) {
     if (child->position == NOT_PLACED) {
         child->position = parent->active.count;
         VECTOR_PUSH(parent->active, (RankedTenant){.tenant = child});
+        parent->sorted &= parent->active.count <= MOST_SORTED;
     }
-    if (!parent->unranked) settle(parent, child->position, 0, ranked(tree, child));
+    if (!parent->unranked) reposition(parent, child->position, ranked(tree, child));
 }
 
 static void take_head(Tenant *parent) {
@@ -76,7 +101,8 @@ static void take_head(Tenant *parent) {
 
 /* Without `with_ranks` it only works out who is active, for a full ranking to follow. */
 static void refresh(TenantTree *tree, Tenant *parent, bool with_ranks) {
-    parent->unranked |= !with_ranks || parent->active.count < 2;
+    uint32_t count = parent->active.count;
+    parent->unranked |= !with_ranks || count < 2 || (!parent->sorted && count <= MOST_SORTED / 2);
     for (Tenant *child = parent->first_stale; child != NULL; child = child->next_stale) {
         child->stale = false;
         if (child->first_stale != NULL) refresh(tree, child, with_ranks);
@@ -128,6 +154,10 @@ static uint32_t frontier_pop(Tenant *parent) {
 
 static Tenant *next_sibling(const Tenant *passed) {
     Tenant *parent = passed->parent;
+    if (parent->sorted || parent->unranked) {
+        uint32_t next = passed->position + 1;
+        return next < parent->active.count ? parent->active.at[next].tenant : NULL;
+    }
     frontier_push(parent, 2 * passed->position + 1);
     frontier_push(parent, 2 * passed->position + 2);
     return parent->frontier.count == 0 ? NULL : parent->active.at[frontier_pop(parent)].tenant;

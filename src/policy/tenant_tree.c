@@ -174,6 +174,15 @@ void tenant_hold(TenantTree *tree, Tenant *leaf, const Bag *bag, double times) {
     add_upward(leaf, 0, bag, times);
 }
 
+void tenant_release(TenantTree *tree, Tenant *leaf, const double *amounts) {
+    tree->policy->cluster.revision++;
+    if (tree->policy->hooks->tenant_changing != NULL) announce_change(tree, leaf);
+    for (Tenant *tenant = leaf; tenant != NULL; tenant = tenant->parent)
+        for (uint32_t r = 0; r < tree->width; r++)
+            tenant->amounts[r] = MAX(tenant->amounts[r] - amounts[r], 0);
+    mark_stale(leaf);
+}
+
 void tenant_count_grants(TenantTree *tree, Tenant *leaf, uint64_t grants) {
     (void)tree;
     for (Tenant *tenant = leaf; tenant != NULL; tenant = tenant->parent) tenant->grants += grants;

@@ -46,6 +46,7 @@ struct Tenant {
 
     /* The tree's own. */
     bool stale, removed;
+    bool sorted;   /* `active` is not just a heap, but in full order. */
     bool is_home;  /* Its children are leaves. */
     bool unranked; /* `active` is in no order, as it has not needed one. */
     uint32_t position;
@@ -85,6 +86,7 @@ void tenant_tree_set_time(TenantTree *tree, Time now);
  * below 0. `tenant_grant` also counts one grant. */
 void tenant_hold(TenantTree *tree, Tenant *leaf, const Bag *bag, double times);
 void tenant_grant(TenantTree *tree, Tenant *leaf, const Bag *bag);
+void tenant_release(TenantTree *tree, Tenant *leaf, const double *amounts);
 void tenant_wait(TenantTree *tree, Tenant *leaf, const Bag *bag, double times);
 void tenant_count_grants(TenantTree *tree, Tenant *leaf, uint64_t grants);
 void tenant_set_head(TenantTree *tree, Tenant *leaf, JobRank head);

@@ -5,6 +5,7 @@
 #include "resource/bag_text.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 typedef struct {
     ResourceSpace *space;
@@ -192,7 +193,7 @@ Test(sorter, a_walk_is_sorted_after_any_changes) {
             char name[] = {(char)('a' + random_below(&random, 26)), '\0'};
             give(sorter, name, random_below(&random, 11) - 5.0, 0);
             tenant_set_active(sorter->tree, leaf(sorter, name),
-                              random_below(&random, 2000) > (uint32_t)round);
+                              random_below(&random, 500) > (uint32_t)abs(round % 1000 - 500));
         }
         int unseen = 0;
         double held = 0;

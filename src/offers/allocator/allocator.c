@@ -24,6 +24,8 @@ Allocator *allocator_new(const AllocatorOptions *options) {
         .shuffles = random_stream(options->seed, "agent order"),
     };
     allocator->launched = g_new0(double, (size_t)options->account_count * allocator->width + 1);
+    allocator->bounced_amounts =
+        g_new0(double, (size_t)options->account_count * allocator->width + 1);
     allocator->tree = tenant_tree_new(space, options->policy, &allocator->ranker);
     agent_order_init(&allocator->order, options->agent_count, options->shuffles_agents);
     VECTOR_RESERVE(allocator->visited, options->agent_count + 1);
@@ -53,6 +55,8 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->frameworks);
     g_free(allocator->roles);
     g_free(allocator->launched);
+    g_free(allocator->bounced.at);
+    g_free(allocator->bounced_amounts);
     g_free(allocator->quotas.at);
     g_free(allocator->agents_with_windows.at);
     g_free(allocator->wake_at);

@@ -152,14 +152,25 @@ const Allocation *allocator_run(Allocator *allocator);
 /* No tick before this time can do anything, unless another call comes first. */
 Time allocator_idle_until(const Allocator *allocator);
 
-/* The sole-bidder shortcut. If the run that is due would grant every agent whole to one account,
- * this names it; else NO_ID. The caller may then take the same grants one by one, in the same
- * order, in place of `allocator_run`, and stop early. Ending counts the rest as granted and at once
- * recovered with no filter, and returns how many they were. */
-AccountId allocator_sole_bidder(Allocator *allocator);
-void allocator_begin_lazy_run(Allocator *allocator);
-bool allocator_next_lazy_grant(Allocator *allocator, AccountId bidder, Grant *grant);
-uint32_t allocator_end_lazy_run(Allocator *allocator, AccountId bidder);
+typedef enum {
+    REPLY_LATER,       /* It wants the grant, or cannot say yet. */
+    REPLY_DECLINE,     /* It would give it all back as soon as the run is over. */
+    REPLY_DECLINE_ALL, /* And so every further grant of this run, with no filter. */
+} Reply;
+
+/* For a caller that knows at once how its frameworks will reply. No hook may call the allocator. */
+typedef struct Bidders Bidders;
+struct Bidders {
+    /* It sets `*refuse` if it declines with a filter. */
+    Reply (*reply)(Bidders *bidders, AccountId account, const Bag *resources, Time *refuse);
+    void (*receive)(Bidders *bidders, Grant grant);
+    void (*count_declined)(Bidders *bidders, AccountId account, uint32_t grants);
+};
+
+/* The bounce shortcut: the same run as `allocator_run`, followed by the recovery of whatever was
+ * declined, but a declined grant may be only counted. The others go to `receive` as they are made.
+ * Returns NULL, and does nothing, where that would not give the same result. */
+const Allocation *allocator_run_with(Allocator *allocator, Bidders *bidders);
 
 /* Questions, none of which changes a decision. The bags are borrowed. */
 

@@ -50,7 +50,7 @@ void book_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resour
     AgentBook *book = &allocator->agents[id];
     book_settle_latest(allocator, book);
     book->latest = bag_ref(resources);
-    book->latest_account = account;
+    book->latest_account = book->latest_grantee = account;
     book->latest_time = allocator->now;
     if (G_UNLIKELY(book->derives_free)) {
         book_settle_latest(allocator, book);
@@ -143,7 +143,7 @@ void allocator_add_agent(Allocator *allocator, AgentId id, Bag *total) {
     AgentBook *book = &allocator->agents[id];
     book->present = book->active = true;
     book->derives_free = is_float(allocator);
-    book->latest_account = NO_ID;
+    book->latest_grantee = NO_ID;
     set_total(allocator, book, total);
     book->free = bag_ref(total);
     review(allocator, id);

@@ -3,7 +3,7 @@
 
 #define LONGEST_REFUSAL (INT64_C(365) * 86400 * TIME_SECOND)
 
-void filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
                  Time refuse) {
     Time interval = allocator->options.interval;
     Time length = MAX(MIN(refuse, LONGEST_REFUSAL), interval);
@@ -12,8 +12,9 @@ void filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *
     if (length == interval && allocator->last_tick == allocator->now) length++;
     Client *client = &allocator->clients[account];
     client->has_filters = true;
-    VECTOR_PUSH(book->filters, (Filter){bag_ref(refused), time_add(allocator->now, length), account,
-                                        client->epoch});
+    Time expiry = time_add(allocator->now, length);
+    VECTOR_PUSH(book->filters, (Filter){bag_ref(refused), expiry, account, client->epoch});
+    return expiry;
 }
 
 void filters_clear_account(Allocator *allocator, AccountId account) {

@@ -2,10 +2,7 @@
  * each agent the accounts are asked in the sorter's order, and each gets all that it may have. */
 #include "offers/allocator/state.h"
 
-typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
-
-/* What the account may use of the agent's free resources, before quota. */
-static Bag *usable_part(const Allocator *allocator, const AgentBook *book, const Client *client) {
+Bag *run_usable_part(const Allocator *allocator, const AgentBook *book, const Client *client) {
     if (book->has_gpus && !client->accepts_gpus) return NULL;
     if (bag_is_plain(book->free)) return bag_ref(book->free);
     Bag *usable = bag_serving(book->free, client->role);
@@ -27,7 +24,7 @@ static bool is_large_enough(const Allocator *allocator, const AgentBook *book, c
 static Time try_to_grant(Allocator *allocator, AgentId id, AccountId account, Pass pass) {
     AgentBook *book = &allocator->agents[id];
     const Client *client = &allocator->clients[account];
-    g_autoptr(Bag) candidate = usable_part(allocator, book, client);
+    g_autoptr(Bag) candidate = run_usable_part(allocator, book, client);
     bool has_quotas = allocator->quotas.count > 0;
     if (has_quotas) quota_trim(allocator, client->role, pass == PASS_GUARANTEES, &candidate);
     if (!is_large_enough(allocator, book, client, candidate)) return TIME_FOREVER;
@@ -36,8 +33,35 @@ static Time try_to_grant(Allocator *allocator, AgentId id, AccountId account, Pa
 
     if (has_quotas) quota_charge(allocator, client->role, pass == PASS_GUARANTEES, candidate);
     book_grant(allocator, account, id, candidate);
-    VECTOR_PUSH(allocator->allocation.grants, (Grant){account, id, g_steal_pointer(&candidate)});
+    Grant grant = {account, id, g_steal_pointer(&candidate)};
+    if (allocator->bidders != NULL)
+        allocator->bidders->receive(allocator->bidders, grant);
+    else
+        VECTOR_PUSH(allocator->allocation.grants, grant);
     return 0;
+}
+
+/* The common case of `visit`, where every account would be granted all that is free. */
+static Time visit_whole(Allocator *allocator, AgentId id, const Tenant *leaf) {
+    AgentBook *book = &allocator->agents[id];
+    Time next_chance = TIME_FOREVER;
+    for (uint32_t asked = 1; leaf != NULL; leaf = tenant_after(allocator->tree, leaf), asked++) {
+        const Client *client = &allocator->clients[leaf->owner];
+        Time chance = filters_block_until(allocator, book, leaf->owner, book->free);
+        if (chance != 0) {
+            next_chance = MIN(next_chance, chance);
+            continue;
+        }
+        if ((book->has_gpus && !client->accepts_gpus) ||
+            !is_large_enough(allocator, book, client, book->free))
+            continue;
+        if (bounce_try(allocator, book, leaf->owner, &chance) == REPLY_LATER) {
+            try_to_grant(allocator, id, leaf->owner, PASS_EVERYONE);
+            return TIME_FOREVER;
+        }
+        return asked < allocator->active_clients ? 0 : MIN(next_chance, chance);
+    }
+    return next_chance;
 }
 
 /* Returns the earliest time at which another visit could grant anything. */
@@ -46,8 +70,11 @@ static Time visit(Allocator *allocator, AgentId id, Pass pass) {
     if (book->free == NULL) return TIME_FOREVER;
     filters_begin_visit(allocator, book);
     uint64_t occasion = ((uint64_t)allocator->runs_this_instant << 33) + 2 * (uint64_t)id + pass;
+    const Tenant *leaf = tenant_first(allocator->tree, occasion);
+    if (allocator->bidders != NULL && !book->has_window && bag_is_plain(book->free))
+        return visit_whole(allocator, id, leaf);
     Time next_chance = TIME_FOREVER;
-    for (const Tenant *leaf = tenant_first(allocator->tree, occasion); leaf != NULL;) {
+    while (leaf != NULL) {
         bool is_served = pass == PASS_GUARANTEES && !quota_is_unmet(allocator, leaf->role);
         if (!is_served) {
             Time chance = try_to_grant(allocator, id, leaf->owner, pass);
@@ -59,7 +86,7 @@ static Time visit(Allocator *allocator, AgentId id, Pass pass) {
     return next_chance;
 }
 
-static void draw_order(Allocator *allocator, Pass pass) {
+void run_draw_order(Allocator *allocator, Pass pass) {
     Random random = random_fork(allocator->shuffles, (uint64_t)allocator->now);
     agent_order_draw(&allocator->order,
                      random_fork(random, 2 * (uint64_t)allocator->runs_this_instant + pass));
@@ -75,7 +102,7 @@ static bool anyone_is_owed(const Allocator *allocator) {
 
 static void serve_guarantees(Allocator *allocator) {
     if (!anyone_is_owed(allocator)) return;
-    draw_order(allocator, PASS_GUARANTEES);
+    run_draw_order(allocator, PASS_GUARANTEES);
     agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
     for (uint32_t i = 0; i < allocator->visited.count; i++) {
         uint32_t grants = allocator->allocation.grants.count;
@@ -84,19 +111,26 @@ static void serve_guarantees(Allocator *allocator) {
     }
 }
 
+static void prefetch(const void *start, size_t size) {
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; start != NULL && at < size + CACHE_LINE / 2; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
 /* Under quota, what one agent can grant depends on all the others, so none may sleep. */
 static void serve_everyone(Allocator *allocator) {
     bool may_sleep = allocator->quotas.count == 0;
-    draw_order(allocator, PASS_EVERYONE);
+    run_draw_order(allocator, PASS_EVERYONE);
     const AgentId *agents = allocator->visited.at;
     uint32_t count = allocator->visited.count;
     agent_order_sort(&allocator->order, allocator->visited.at, count);
     for (uint32_t i = 0; i < count; i++) {
         /* A shuffled walk defeats the processor's own guess at what comes next. */
-        if (i + 8 < count) __builtin_prefetch(&allocator->agents[agents[i + 8]]);
+        if (i + 8 < count) prefetch(&allocator->agents[agents[i + 8]], offsetof(AgentBook, total));
         if (i + 4 < count) {
-            __builtin_prefetch(allocator->agents[agents[i + 4]].free);
-            __builtin_prefetch(allocator->agents[agents[i + 4]].filters.at);
+            const AgentBook *soon = &allocator->agents[agents[i + 4]];
+            prefetch(soon->free, sizeof(Bag) + 2 * sizeof(BagEntry));
+            prefetch(soon->filters.at, (soon->filters.count + 1) * sizeof(Filter));
         }
         Time next_chance = visit(allocator, agents[i], PASS_EVERYONE);
         if (!may_sleep) next_chance = 0;
@@ -178,7 +212,7 @@ static void close_run(Allocator *allocator) {
 const Allocation *allocator_run(Allocator *allocator) {
     Allocation *allocation = &allocator->allocation;
     allocation->grants.count = allocation->inverse_offers.count = allocator->visited.count = 0;
-    if (allocator->active_clients > 0)
+    if (allocator->active_clients > 0 && !bounce_serve_sole_bidder(allocator))
         (allocator->asked_for_all ? list_waking_agents : list_asked_agents)(allocator);
     if (allocator->visited.count > 0) {
         quota_survey(allocator);
@@ -192,74 +226,15 @@ const Allocation *allocator_run(Allocator *allocator) {
     return allocation;
 }
 
-/* Exact because, with these conditions, each offerable agent goes whole to the one account, and a
- * grant that comes straight back leaves no trace but its count. Under `float` it would. */
-AccountId allocator_sole_bidder(Allocator *allocator) {
-    if (allocator->active_clients != 1 || !allocator->asked_for_all ||
-        allocator->options.no_shortcuts || allocator->quotas.count > 0 ||
-        allocator->tagged_agents > 0 || allocator->agents_with_windows.count > 0 ||
+/* Under quota a grant is known only after both passes, and under `float` even a grant that comes
+ * straight back moves the books. */
+const Allocation *allocator_run_with(Allocator *allocator, Bidders *bidders) {
+    if (allocator->options.no_shortcuts || allocator->quotas.count > 0 ||
         allocator->options.space->arithmetic == ARITHMETIC_FLOAT)
-        return NO_ID;
-    AccountId account = tenant_first(allocator->tree, 0)->owner;
-    const Client *client = &allocator->clients[account];
-    bool takes_any = !client->has_filters && client->accepts_gpus &&
-                     client->minimum == allocator->options.minimum;
-    /* With few agents to offer, finding them among the places costs more than a run. */
-    bool is_worthwhile = allocator->offerable_agents >= allocator->order.places / 16 ||
-                         allocator->options.agent_count < 16;
-    return takes_any && is_worthwhile ? account : NO_ID;
-}
-
-void allocator_begin_lazy_run(Allocator *allocator) {
-    draw_order(allocator, PASS_EVERYONE);
-    allocator->lazy_place = 0;
-    allocator->lazy_left = allocator->offerable_agents;
-}
-
-bool allocator_next_lazy_grant(Allocator *allocator, AccountId bidder, Grant *grant) {
-    if (allocator->lazy_left == 0) return false;
-    AgentId id = 0;
-    do id = agent_order_at(&allocator->order, allocator->lazy_place++);
-    while (id >= allocator->options.agent_count || !allocator->agents[id].offerable);
-    allocator->lazy_left--;
-    filters_begin_visit(allocator, &allocator->agents[id]);
-    *grant = (Grant){bidder, id, bag_ref(allocator->agents[id].free)};
-    book_grant(allocator, bidder, id, grant->resources);
-    return true;
-}
-
-uint32_t allocator_end_lazy_run(Allocator *allocator, AccountId bidder) {
-    tenant_count_grants(allocator->tree, allocator->clients[bidder].tenant, allocator->lazy_left);
-    close_run(allocator);
-    return allocator->lazy_left;
-}
-
-void allocator_survey(Allocator *allocator) {
-    quota_survey(allocator);
-}
-
-static bool would_hold(const Bag *candidate, Bag *demand) {
-    g_autoptr(Bag) taken = NULL;
-    return bag_pick(candidate, demand, &taken);
-}
-
-Prospect allocator_prospect(Allocator *allocator, AccountId account, AgentId agent, Bag *demand,
-                            Time since) {
-    AgentBook *book = &allocator->agents[agent];
-    const Client *client = &allocator->clients[account];
-    g_autoptr(Bag) candidate = usable_part(allocator, book, client);
-    if (!would_hold(candidate, demand) || !minimum_size_met(client->minimum, candidate))
-        return PROSPECT_NONE;
-    if (allocator->quotas.count > 0) {
-        g_autoptr(Bag) owed = quota_is_unmet(allocator, client->role) ? bag_ref(candidate) : NULL;
-        if (owed != NULL) quota_trim(allocator, client->role, true, &owed);
-        quota_trim(allocator, client->role, false, &candidate);
-        if (would_hold(owed, demand)) bag_replace(&candidate, g_steal_pointer(&owed));
-        if (!would_hold(candidate, demand)) return PROSPECT_QUOTA;
-    }
-    filters_begin_visit(allocator, book);
-    if (filters_block_until(allocator, book, account, candidate) != 0) return PROSPECT_FILTERED;
-    bool passed_over = book->latest_account != NO_ID && book->latest_account != account &&
-                       book->latest_time >= since;
-    return passed_over ? PROSPECT_PASSED : PROSPECT_OFFER;
+        return NULL;
+    allocator->bidders = bidders;
+    const Allocation *allocation = allocator_run(allocator);
+    bounce_settle(allocator);
+    allocator->bidders = NULL;
+    return allocation;
 }

@@ -30,6 +30,7 @@ typedef struct {
      * then nothing has to be added or subtracted. */
     Bag *latest;
     AccountId latest_account;
+    AccountId latest_grantee; /* Also of a grant that was only counted. */
     bool present, active, listed, has_gpus, has_window;
     bool offerable; /* Open, and `free` has the allocator's minimum size. */
     bool asked_for; /* It is among `asked_agents`. */
@@ -52,6 +53,7 @@ typedef struct {
     uint32_t epoch;
     RoleId role;
     bool subscribed, suppressed, accepts_gpus, accepts_revocable;
+    uint32_t bounces; /* Its grants in this run that were only counted. */
     bool has_filters; /* It has made one in this epoch. */
 } Client;
 
@@ -103,7 +105,9 @@ struct Allocator {
     Random shuffles;
     AgentOrder order;
     VECTOR(AgentId) visited;
-    uint32_t lazy_place, lazy_left;
+    Bidders *bidders; /* During a run with the bounce shortcut. */
+    VECTOR(AccountId) bounced;
+    double *bounced_amounts; /* By account, then by resource. */
     Allocation allocation;
 };
 
@@ -124,7 +128,8 @@ void book_settle_latest(Allocator *allocator, AgentBook *book);
 void book_clear(AgentBook *book);
 
 /* filters.c */
-void filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+/* Returns its expiry. */
+Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
                  Time refuse);
 void filters_clear_account(Allocator *allocator, AccountId account);
 void filters_clear_agent(AgentBook *book);
@@ -133,6 +138,19 @@ void filters_begin_visit(Allocator *allocator, AgentBook *book);
 /* The expiry of a filter that contains the candidate; 0 if none does. */
 Time filters_block_until(const Allocator *allocator, const AgentBook *book, AccountId account,
                          const Bag *candidate);
+
+/* bounce.c */
+/* Asks the bidders about a grant of all that is free, and counts it if they decline. Returns their
+ * reply, and in `*again` when the account may next be granted the same. */
+Reply bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Time *again);
+void bounce_settle(Allocator *allocator);
+bool bounce_serve_sole_bidder(Allocator *allocator); /* False if there is none. */
+
+/* run.c */
+typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
+void run_draw_order(Allocator *allocator, Pass pass);
+/* What the account may use of the agent's free resources, before quota. */
+Bag *run_usable_part(const Allocator *allocator, const AgentBook *book, const Client *client);
 
 /* quota.c */
 void quota_survey(Allocator *allocator);

@@ -1,0 +1,32 @@
+/* Whether an account could be offered enough, for explaining a wait. */
+#include "offers/allocator/state.h"
+
+void allocator_survey(Allocator *allocator) {
+    quota_survey(allocator);
+}
+
+static bool would_hold(const Bag *candidate, Bag *demand) {
+    g_autoptr(Bag) taken = NULL;
+    return bag_pick(candidate, demand, &taken);
+}
+
+Prospect allocator_prospect(Allocator *allocator, AccountId account, AgentId agent, Bag *demand,
+                            Time since) {
+    AgentBook *book = &allocator->agents[agent];
+    const Client *client = &allocator->clients[account];
+    g_autoptr(Bag) candidate = run_usable_part(allocator, book, client);
+    if (!would_hold(candidate, demand) || !minimum_size_met(client->minimum, candidate))
+        return PROSPECT_NONE;
+    if (allocator->quotas.count > 0) {
+        g_autoptr(Bag) owed = quota_is_unmet(allocator, client->role) ? bag_ref(candidate) : NULL;
+        if (owed != NULL) quota_trim(allocator, client->role, true, &owed);
+        quota_trim(allocator, client->role, false, &candidate);
+        if (would_hold(owed, demand)) bag_replace(&candidate, g_steal_pointer(&owed));
+        if (!would_hold(candidate, demand)) return PROSPECT_QUOTA;
+    }
+    filters_begin_visit(allocator, book);
+    if (filters_block_until(allocator, book, account, candidate) != 0) return PROSPECT_FILTERED;
+    bool passed_over = book->latest_grantee != NO_ID && book->latest_grantee != account &&
+                       book->latest_time >= since;
+    return passed_over ? PROSPECT_PASSED : PROSPECT_OFFER;
+}
