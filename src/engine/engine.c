@@ -140,7 +140,8 @@ static Time next_event_time(const Engine *engine) {
 }
 
 static Time next_arrival_time(const Engine *engine) {
-    return engine->next_job == NULL ? TIME_FOREVER : engine->next_job->submit;
+    if (engine->next_job != NULL) return engine->next_job->submit;
+    return engine->source->cut_short ? engine->scenario->until + 1 : TIME_FOREVER;
 }
 
 /* When the next thing happens that does not depend on the scheduler. */

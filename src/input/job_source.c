@@ -79,8 +79,9 @@ static bool advance(Source *source, uint32_t index, Arrival *arrival) {
     *arrival = (Arrival){scaled(source->input, progress->clock), index};
     /* At the end of time only a count ends a generator. */
     bool overruns = progress->clock == TIME_LIMIT && generator->jobs == UINT64_MAX;
-    return progress->clock <= generator->until && arrival->submit <= source->scenario->until &&
-           !overruns;
+    if (progress->clock > generator->until || overruns) return false;
+    source->base.cut_short |= arrival->submit > source->scenario->until;
+    return arrival->submit <= source->scenario->until;
 }
 
 static MadeJob *take_record(Source *source) {

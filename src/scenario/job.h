@@ -46,6 +46,7 @@ struct JobSource {
     void (*release)(JobSource *source, const JobSpec *job);
     void (*destroy)(JobSource *source);
     uint64_t expected_jobs; /* An estimate, for showing progress. */
+    bool cut_short;         /* It has left out jobs that would come after the scenario's `until`. */
     bool is_random;         /* Whether another seed gives other jobs. */
     Time last_submit; /* No later than the last job's, or 0. It saves samples that would be dropped.
                        */

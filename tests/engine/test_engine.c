@@ -82,6 +82,8 @@ Test(engine, ends) {
         {ONE "until: 9\n" JOBS JOB("j", "1", "duration: 9"), "done", 9},
         {ONE JOBS JOB("j", "1", "duration: 1") EVENTS EVENT("at: 7, do: resume"), "done", 7},
         {ONE JOBS JOB("j", "2", "tasks: 2, duration: 30d"), "done", 60 * 86400},
+        {ONE "until: 9\nworkload: {generate: {interarrival: 5, duration: 1, resources: 'cpus:1'}}",
+         "until", 9},
         /* An hour beyond the longest timer, which is the 5 s filter. */
         {ONE JOBS JOB("j", "1", "submit: 10, duration: forever"), "stalled", 3615},
         {ONE "offers: {hold: 2h}\n" JOBS JOB("j", "1", "duration: 1"), "done", 7201},
