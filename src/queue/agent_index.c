@@ -48,12 +48,12 @@ struct AgentIndex {
 static void find_scales(AgentIndex *index, const Scenario *scenario) {
     double largest[MAX_RESOURCES] = {0};
     for (AgentId id = 0; id < scenario->agents.count; id++) {
-        for (ResourceId r = 0; r < index->fleet->width; r++) {
-            double amount = bag_total(scenario->agents.at[id].resources, r);
+        for (uint32_t r = 0; r < index->fleet->width; r++) {
+            double amount = bag_total(scenario->agents.at[id].resources, (ResourceId)r);
             largest[r] = MAX(largest[r], amount);
         }
     }
-    for (ResourceId r = 0; r < index->fleet->width; r++)
+    for (uint32_t r = 0; r < index->fleet->width; r++)
         index->scales[r] = largest[r] > 0 ? 1 / largest[r] : 0;
 }
 
@@ -148,8 +148,8 @@ static bool add_evictable(const Agent *agent, int32_t level, double *amounts, Ra
     return lowest < level;
 }
 
-static void turn_into_point(const AgentIndex *index, const Agent *agent, double *amounts) {
-    uint32_t width = index->fleet->width;
+static void turn_into_point(const AgentIndex *index, const Agent *agent, double *amounts,
+                            uint32_t width) {
     for (uint32_t r = 0; r < width; r++) amounts[r] = -amounts[r];
     if (index->fleet->drains) amounts[width] = -time_coordinate(agent->window_start);
 }
@@ -164,13 +164,14 @@ static bool locate(const AgentIndex *index, const View *view, AgentId id, double
         if (!constraints_allow(&constraints, agent->attributes)) return false;
     }
     const Room *room = fleet_room(index->fleet, id);
-    for (uint32_t r = 0; r < room->width; r++) point[r] = room->free[r];
+    uint32_t width = room->width;
+    memcpy(point, room->free, width * sizeof(double));
     *rank = agent_index_rank(index, id);
     if (view->kind == VIEW_UNRESERVED) leave_out_reserved(index, room, NO_ID, point);
     if (view->kind == VIEW_EVICTABLE && !add_evictable(agent, view->level, point, rank))
         return false;
-    if (!point_within(index->least, point, room->width)) return false;
-    turn_into_point(index, agent, point);
+    if (!point_within(index->least, point, width)) return false;
+    turn_into_point(index, agent, point, width);
     return true;
 }
 
@@ -204,7 +205,7 @@ static void relist_reservations(AgentIndex *index, AgentId id) {
         double point[MAX_AXES];
         memcpy(point, room->free, room->width * sizeof(double));
         leave_out_reserved(index, room, role, point);
-        turn_into_point(index, &engine->agents[id], point);
+        turn_into_point(index, &engine->agents[id], point, room->width);
         SieveNode *entry = sieve_add(&index->by_role[role], point, id, agent_index_rank(index, id));
         VECTOR_PUSH(*listings, (RoleListing){role, entry});
     }
@@ -303,7 +304,7 @@ void agent_index_search_evictable(AgentIndex *index, const Ask *ask, int32_t lev
 
 static bool is_current(const AgentIndex *index, const View *view, AgentId id) {
     const SieveNode *entry = view->listings[id].entry;
-    double point[MAX_AXES];
+    double point[MAX_AXES] = {0};
     Rank rank;
     if (!locate(index, view, id, point, &rank)) return entry == NULL;
     return entry != NULL && point_within(entry->point, point, index->pool.width) &&

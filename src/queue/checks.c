@@ -42,7 +42,7 @@ static void tally_job(Central *central, const Job *job, Tally *tally) {
 
 static bool agrees(const Engine *engine, const double *books, const double *counted) {
     bool exact = engine->space->arithmetic == ARITHMETIC_FIXED;
-    for (ResourceId r = 0; r < engine->width; r++) {
+    for (uint32_t r = 0; r < engine->width; r++) {
         if (exact ? books[r] != counted[r] && counted[r] < MAX_STEPS
                   : fabs(books[r] - counted[r]) > 1e-6 * MAX(counted[r], 1))
             return false;

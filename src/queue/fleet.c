@@ -37,11 +37,11 @@ void fleet_free(Fleet *fleet) {
     g_free(fleet);
 }
 
-static double margin_of(const Agent *agent, ResourceId resource) {
+static double margin_of(const Agent *agent, uint32_t resource) {
     return agent->exact_free == NULL ? 0 : agent->capacity[resource] * FLOAT_MARGIN;
 }
 
-static void set_free(Fleet *fleet, AgentId id, ResourceId resource, double amount) {
+static void set_free(Fleet *fleet, AgentId id, uint32_t resource, double amount) {
     double *free = &fleet_room(fleet, id)->free[resource];
     if (fleet->holdings[id].counted) fleet->free[resource] += amount - *free;
     *free = amount;
@@ -49,7 +49,7 @@ static void set_free(Fleet *fleet, AgentId id, ResourceId resource, double amoun
 
 static void read_amounts(Fleet *fleet, AgentId id) {
     const Agent *agent = &fleet->engine->agents[id];
-    for (ResourceId r = 0; r < fleet->width; r++)
+    for (uint32_t r = 0; r < fleet->width; r++)
         set_free(fleet, id, r, MAX(agent->free[r], 0) + margin_of(agent, r));
     fleet_note_change(fleet, id);
 }
@@ -113,7 +113,7 @@ void fleet_agent_changed(Fleet *fleet, AgentId agent, AgentChange change) {
     Holdings *holdings = &fleet->holdings[agent];
     if (change == AGENT_REMOVED) forget_conversions(holdings);
     take_stock(fleet, agent);
-    for (ResourceId r = 0; r < fleet->width; r++) set_free(fleet, agent, r, 0);
+    for (uint32_t r = 0; r < fleet->width; r++) set_free(fleet, agent, r, 0);
     holdings->counted = agent_is_open(&fleet->engine->agents[agent]);
     read_amounts(fleet, agent);
 }
@@ -184,7 +184,7 @@ static const char *check_agent(const Fleet *fleet, AgentId id) {
     const Agent *agent = &fleet->engine->agents[id];
     if (fleet->holdings[id].counted != agent_is_open(agent)) return "it is open to one of us only";
     if (!agent->up) return NULL;
-    for (ResourceId r = 0; r < fleet->width; r++)
+    for (uint32_t r = 0; r < fleet->width; r++)
         if (fabs(fleet_room(fleet, id)->free[r] - agent->free[r]) > 2 * margin_of(agent, r))
             return "its room is not the engine's";
     return fleet->itemized > 0 ? check_items(fleet, id) : NULL;
@@ -198,12 +198,12 @@ bool fleet_verify(const Fleet *fleet, GError **error) {
         if (fault != NULL)
             return fail_with(error, ERROR_CHECK, "agent '%s': %s",
                              engine->scenario->agents.at[id].name, fault);
-        for (ResourceId r = 0; fleet->holdings[id].counted && r < fleet->width; r++)
+        for (uint32_t r = 0; fleet->holdings[id].counted && r < fleet->width; r++)
             free[r] += fleet_room(fleet, id)->free[r];
     }
-    for (ResourceId r = 0; r < fleet->width; r++)
+    for (uint32_t r = 0; r < fleet->width; r++)
         if (fabs(free[r] - fleet->free[r]) > FLOAT_MARGIN * MAX(engine->capacity[r], 1))
             return fail_with(error, ERROR_CHECK, "the free %s are not the sum over the agents",
-                             resource_name(engine->space, r));
+                             resource_name(engine->space, (ResourceId)r));
     return true;
 }

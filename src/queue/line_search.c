@@ -152,11 +152,12 @@ static Descent descent_into(Line *line, LineTest *test, const Group *group) {
 /* What neither the test nor the limits of the group's roles let a point exceed. */
 static void find_ceiling(const Descent *descent, double *ceiling) {
     const Line *line = descent->line;
-    for (uint32_t axis = 0; axis < line->pool.width; axis++) ceiling[axis] = INFINITY;
-    if (line->quotas->in_use) quotas_headroom(line->quotas, descent->group->bottom->role, ceiling);
     const double *most = descent->test != NULL ? descent->test->most : NULL;
-    for (uint32_t r = 0; most != NULL && r < line->engine->width; r++)
-        ceiling[r] = MIN(ceiling[r], most[r]);
+    uint32_t resources = line->engine->width;
+    for (uint32_t axis = 0; axis < line->pool.width; axis++)
+        ceiling[axis] = most != NULL && axis < resources ? most[axis] : INFINITY;
+    if (line->quotas->in_use)
+        quotas_lower_to_headroom(line->quotas, descent->group->bottom->role, ceiling);
 }
 
 static Claim *search_group(Line *line, LineTest *test, const Group *group, Rank *rank) {
@@ -202,6 +203,7 @@ Claim *line_first(Line *line, LineTest *test) {
 }
 
 bool line_may_have(Line *line, LineTest *test) {
+    if (test == NULL) return !line_is_empty(line);
     const Group *root = line_root(line);
     Descent descent = descent_into(line, test, root);
     for (uint32_t i = 0; i < root->lanes.count; i++) {
@@ -219,7 +221,9 @@ typedef struct {
 
 static void list_shapes(const Descent *descent, const SieveNode *node, bool owed, Roll *roll) {
     Line *line = descent->line;
-    if (node == NULL || (!descent->search.exhaustive && !floor_may_pass(descent, node))) return;
+    if (node == NULL) return;
+    if (descent->test != NULL && !descent->search.exhaustive && !floor_may_pass(descent, node))
+        return;
     if (!sieve_is_one_point(node)) {
         list_shapes(descent, node->branches[0], owed, roll);
         list_shapes(descent, node->branches[1], owed, roll);

@@ -74,21 +74,20 @@ static RoleId first_with_quota(const Quotas *quotas, RoleId role) {
 }
 
 /* Under `float` the books of a role drift, and a quota is taken to be met within this much. */
-static double margin(const Quotas *quotas, ResourceId resource) {
+static double margin(const Quotas *quotas, uint32_t resource) {
     const Engine *engine = quotas->engine;
     if (engine->space->arithmetic == ARITHMETIC_FIXED) return 0;
     return FLOAT_MARGIN * MAX(engine->capacity[resource], 1);
 }
 
-static double headroom(const Quotas *quotas, const RoleQuota *quota, ResourceId resource) {
+static double headroom(const Quotas *quotas, const RoleQuota *quota, uint32_t resource) {
     return MAX(quota->limit[resource] - quota->held[resource] + margin(quotas, resource), 0);
 }
 
-void quotas_headroom(const Quotas *quotas, RoleId role, double *amounts) {
+void quotas_lower_to_headroom(const Quotas *quotas, RoleId role, double *amounts) {
     uint32_t width = quotas->engine->width;
-    for (ResourceId r = 0; r < width; r++) amounts[r] = INFINITY;
     for (role = first_with_quota(quotas, role); role != NO_ID; role = quotas->roles[role].above) {
-        for (ResourceId r = 0; r < width; r++) {
+        for (uint32_t r = 0; r < width; r++) {
             double room = headroom(quotas, &quotas->roles[role], r);
             amounts[r] = MIN(amounts[r], room);
         }
@@ -97,7 +96,7 @@ void quotas_headroom(const Quotas *quotas, RoleId role, double *amounts) {
 
 static bool stays_within(const Quotas *quotas, const RoleQuota *quota, const Ask *ask,
                          const double *kept) {
-    for (ResourceId r = 0; r < quotas->engine->width; r++) {
+    for (uint32_t r = 0; r < quotas->engine->width; r++) {
         double wanted = ask->demand[r] * ask->seats;
         if (wanted > 0 && wanted + (kept != NULL ? kept[r] : 0) > headroom(quotas, quota, r))
             return false;
@@ -119,7 +118,7 @@ void quotas_pledge(Quotas *quotas, const Ask *ask, uint32_t tasks, Time from) {
         if (!quota->has_pledges) VECTOR_PUSH(quotas->pledged, role);
         quota->pledged_from = quota->has_pledges ? MIN(quota->pledged_from, from) : from;
         quota->has_pledges = true;
-        for (ResourceId r = 0; r < quotas->engine->width; r++)
+        for (uint32_t r = 0; r < quotas->engine->width; r++)
             quota->pledged[r] += ask->demand[r] * tasks;
     }
 }
@@ -151,7 +150,7 @@ void quotas_drop_pledges(Quotas *quotas) {
 bool quotas_is_owed(const Quotas *quotas, RoleId role) {
     const RoleQuota *quota = &quotas->roles[role];
     bool owed = false;
-    for (ResourceId r = 0; r < quotas->engine->width; r++) {
+    for (uint32_t r = 0; r < quotas->engine->width; r++) {
         if (quota->guarantee[r] <= 0 || quota->waiting[r] <= margin(quotas, r)) continue;
         if (quota->held[r] >= quota->guarantee[r] - margin(quotas, r)) return false;
         owed = true;
@@ -159,13 +158,13 @@ bool quotas_is_owed(const Quotas *quotas, RoleId role) {
     return owed;
 }
 
-static bool covers(const Quotas *quotas, RoleId role, RoleId other) {
-    return role_within(&quotas->engine->space->roles, other, role);
+static bool covers(const Quotas *quotas, RoleId ancestor, RoleId descendant) {
+    return role_within(&quotas->engine->space->roles, descendant, ancestor);
 }
 
 static bool is_within_guarantee(const Quotas *quotas, const RoleQuota *quota, const Ask *ask) {
     bool within = false;
-    for (ResourceId r = 0; r < quotas->engine->width; r++) {
+    for (uint32_t r = 0; r < quotas->engine->width; r++) {
         if (quota->guarantee[r] <= 0) continue;
         double wanted = ask->demand[r] * ask->seats;
         double left = quota->guarantee[r] - quota->held[r] + margin(quotas, r);
@@ -213,11 +212,11 @@ bool quotas_verify(const Quotas *quotas, GError **error) {
     const Engine *engine = quotas->engine;
     for (RoleId role = 0; quotas->in_use && role < engine->scenario->roles.count; role++) {
         const RoleQuota *quota = &quotas->roles[role];
-        for (ResourceId r = 0; r < engine->width; r++)
+        for (uint32_t r = 0; r < engine->width; r++)
             if (quota->held[r] > MAX(quota->limit[r], quota->tolerated[r]) + 2 * margin(quotas, r))
                 return fail_with(error, ERROR_CHECK, "role '%s' has gone over its limit of %s",
                                  role_name(&engine->space->roles, role),
-                                 resource_name(engine->space, r));
+                                 resource_name(engine->space, (ResourceId)r));
     }
     return true;
 }

@@ -23,8 +23,8 @@ void quotas_free(Quotas *quotas);
 /* Call it when the cluster's capacity or a role's quota has changed. */
 void quotas_resolve(Quotas *quotas);
 
-/* How much more the role may hold, into `amounts`. INFINITY where there is no limit. */
-void quotas_headroom(const Quotas *quotas, RoleId role, double *amounts);
+/* Lowers each amount to how much more the role may hold. */
+void quotas_lower_to_headroom(const Quotas *quotas, RoleId role, double *amounts);
 bool quotas_allow(const Quotas *quotas, const Ask *ask);
 
 /* Backfilling keeps part of a limit for tasks that it expects to start at `from`. */

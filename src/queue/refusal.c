@@ -40,7 +40,7 @@ static double *find_limits(const Scenario *scenario, uint32_t width) {
     for (AgentId id = 0; id < scenario->agents.count; id++)
         bag_accumulate(scenario->agents.at[id].resources, 1, capacity);
     bool may_grow = updates_agents(scenario);
-    for (ResourceId r = 0; may_grow && r < width; r++) capacity[r] = MAX_STEPS * MAX_STEPS;
+    for (uint32_t r = 0; may_grow && r < width; r++) capacity[r] = MAX_STEPS * MAX_STEPS;
 
     double *limits = g_new(double, (size_t)scenario->roles.count *width + 1);
     for (RoleId role = 0; role < scenario->roles.count; role++) {
@@ -49,7 +49,7 @@ static double *find_limits(const Scenario *scenario, uint32_t width) {
         quota_resolve(scenario->space, scenario->roles.at, role, capacity, width, guarantee, limit);
         bool may_change = quota_may_change(scenario, role);
         RoleId parent = role_parent(&scenario->space->roles, role);
-        for (ResourceId r = 0; r < width; r++) {
+        for (uint32_t r = 0; r < width; r++) {
             if (may_change) limit[r] = INFINITY;
             if (parent != NO_ID) limit[r] = MIN(limit[r], limits[(size_t)parent * width + r]);
         }
