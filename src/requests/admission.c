@@ -60,11 +60,11 @@ void admission_reconsider(Manager *manager, Queue *leaf) {
 
 static void count_application(Application *app, int change) {
     Queue *leaf = app->member.parent;
-    for (Queue *queue = leaf; queue != NULL; queue = queue->member.parent)
-        queue->applications += (uint32_t)change;
     leaf->users_with_jobs -= app->user->applications > 0;
     app->user->applications += (uint32_t)change;
     leaf->users_with_jobs += app->user->applications > 0;
+    for (Queue *queue = leaf; queue != NULL; queue = queue->member.parent)
+        queue->applications += (uint32_t)change;
 }
 
 void admission_submit(Manager *manager, Application *app) {

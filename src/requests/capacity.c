@@ -87,6 +87,10 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
 
 static Verdict serve_application(Descent *descent, Application *app, const double *room,
                                  Sieve *sieve) {
+    if (app->reservations == 0 && !fits_with(descent->manager->least, room, NULL)) {
+        descent->report->limit_mattered = true;
+        return TRY_NEXT_APPLICATION;
+    }
     UserVerdict user = user_limit_verdict(descent->manager, app);
     if (user >= USER_OVER) {
         descent->report->limit_mattered = true;
@@ -103,16 +107,15 @@ static Verdict serve_application(Descent *descent, Application *app, const doubl
 }
 
 /* With no room left, only those who can exchange a reservation for this node's space can gain. */
-static void narrow(const Descent *descent, const Queue *queue, const double *before_withholding,
-                   double *spare, Sieve *sieve) {
+static void narrow(const Descent *descent, const double *before_withholding, double *spare,
+                   Sieve *sieve) {
     const Manager *manager = descent->manager;
     for (uint32_t r = 0; r < manager->width; r++)
         spare[r] = MAX(before_withholding[r] - descent->withheld[r], 0);
     sieve->spare = spare;
     if (manager->plain || size_fits_in(manager->least, spare)) return;
-    sieve->fitting_only = true;
+    sieve->reservers_only = true;
     sieve->lacked_room = true;
-    if (!queue->is_leaf) sieve->barred |= CLASS_ANY;
 }
 
 /* `above` is the parent's room, before anything was withheld from it. */
@@ -132,7 +135,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
     }
     Sieve sieve = report_sieve(descent->report, NULL);
     double spare[MAX_RESOURCES];
-    narrow(descent, queue, before_withholding, spare, &sieve);
+    narrow(descent, before_withholding, spare, &sieve);
     for (Seat *seat = order_first(&queue->order, &sieve); seat != NULL;
          seat = order_next(&queue->order, seat, &sieve)) {
         if (!queue->is_leaf)
@@ -140,7 +143,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         else if (serve_application(descent, (Application *)seat, room, &sieve) == LEAVE_QUEUE)
             break;
         if (descent->placed != PLACED_NOTHING) break;
-        if (!queue->is_leaf) narrow(descent, queue, before_withholding, spare, &sieve);
+        if (!queue->is_leaf) narrow(descent, before_withholding, spare, &sieve);
     }
     report_note_sieve(descent->report, &sieve);
 }

@@ -119,13 +119,13 @@ static bool read_sizing(Sizing *sizing, const Engine *engine, const double *larg
                         GError **error) {
     const Settings *settings = engine->scenario->model_settings;
     *sizing = (Sizing){.calculator = (Calculator)settings_choice(settings, "calculator"),
-                       .width = engine->width,
+                       .width = (ResourceId)engine->width,
                        .mem = space_find_resource(engine->space, "mem"),
                        .cpus = space_find_resource(engine->space, "cpus"),
                        .unit = pow(10, step_decimals(engine->space))};
     if (!read_size(engine, "minimum", sizing->minimum, error)) return false;
     amounts_copy(sizing->increment, sizing->minimum, sizing->width);
-    for (ResourceId r = 0; r < sizing->width; r++) sizing->maximum[r] = INFINITY;
+    for (uint32_t r = 0; r < sizing->width; r++) sizing->maximum[r] = INFINITY;
     if (!read_size(engine, "increment", sizing->increment, error) ||
         !read_size(engine, "maximum", sizing->maximum, error))
         return false;

@@ -35,7 +35,7 @@ struct Member {
     Time starved_since;
     bool is_queue;
 };
-enum { MEMBER_ARRAYS = 6 }; /* Those four, and the two of its seat. */
+enum { MEMBER_ARRAYS = 8 }; /* Those four, and two for each appetite of its seat. */
 
 typedef enum {
     BY_ARRIVAL,
@@ -48,13 +48,15 @@ typedef enum {
 
 struct Queue {
     Member member;
-    RoleId role; /* NO_ID for the root, and for the child that holds a parent role's own jobs. */
-    QueueConfig config;
+    RoleId role;  /* NO_ID for the root, and for the child that holds a parent role's own jobs. */
     bool is_leaf; /* Its children are applications. */
+    bool admission_due;
+    QueueConfig config;
+
     LIST(Member) children;
 
+    Policy *policy; /* Or NULL. */
     Ordering ordering;
-    Policy *policy;      /* Or NULL. */
     ResourceId resource; /* Of BY_ONE_RESOURCE. */
     Order order;         /* The children that are asking. */
     VECTOR(Member *) stale;
@@ -76,7 +78,6 @@ struct Queue {
     uint32_t applications, admitted, masters;
     uint32_t users, users_with_jobs, users_asking;
     double *used_by_asking; /* By those users. */
-    bool admission_due;
 };
 
 /* One framework in one queue. */
@@ -87,12 +88,7 @@ typedef struct {
 } User;
 
 /* Classes in an Order. The bits above these are users'. */
-enum {
-    CLASS_ANY = 1,
-    CLASS_MASTER = 2,    /* An application that waits for its master. */
-    CLASS_RESERVING = 2, /* A queue that holds reservations. */
-    FIRST_USER_CLASS = 2,
-};
+enum { CLASS_ANY = 1, CLASS_MASTER = 2, FIRST_USER_CLASS = 2 };
 
 struct Application {
     Member member;

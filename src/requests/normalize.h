@@ -9,7 +9,7 @@ typedef enum { CALCULATOR_DOMINANT, CALCULATOR_MEMORY } Calculator;
 
 typedef struct {
     Calculator calculator;
-    uint32_t width;
+    ResourceId width;
     ResourceId mem, cpus; /* Either may be NO_RESOURCE, but CALCULATOR_MEMORY needs `mem`. */
     double unit;          /* The steps in one cpu or MB. */
     double minimum[MAX_RESOURCES], increment[MAX_RESOURCES], maximum[MAX_RESOURCES];

@@ -2,33 +2,33 @@
 
 #include "base/random.h"
 
-static void include(Appetite *sum, const Seat *subtree, uint32_t width) {
+static void include(Appetite *sum, const Seat *subtree, uint32_t length) {
     if (subtree == NULL) return;
-    amounts_lower(sum->smallest, subtree->below.smallest, width);
+    amounts_lower(sum->smallest, subtree->below.smallest, length);
     sum->classes |= subtree->below.classes;
     sum->eager |= subtree->below.eager;
     sum->hopeful |= subtree->below.hopeful;
 }
 
-static void sum_up(Seat *seat, uint32_t width) {
-    amounts_copy(seat->below.smallest, seat->own.smallest, width);
+static void sum_up(Seat *seat, uint32_t length) {
+    amounts_copy(seat->below.smallest, seat->own.smallest, length);
     seat->below.classes = seat->own.classes;
     seat->below.eager = seat->own.eager;
     seat->below.hopeful = seat->own.hopeful;
-    include(&seat->below, seat->left, width);
-    include(&seat->below, seat->right, width);
+    include(&seat->below, seat->left, length);
+    include(&seat->below, seat->right, length);
 }
 
 /* Stops at the first seat whose sum stays the same, as those above it then do too. */
-static void sum_up_to_root(Seat *seat, uint32_t width) {
+static void sum_up_to_root(Seat *seat, uint32_t length) {
     for (; seat != NULL; seat = seat->parent) {
-        double smallest[MAX_RESOURCES];
+        double smallest[2 * MAX_RESOURCES];
         Appetite before = seat->below;
-        amounts_copy(smallest, before.smallest, width);
-        sum_up(seat, width);
+        amounts_copy(smallest, before.smallest, length);
+        sum_up(seat, length);
         bool same = before.classes == seat->below.classes && before.eager == seat->below.eager &&
                     before.hopeful == seat->below.hopeful;
-        for (uint32_t r = 0; r < width; r++) same &= smallest[r] == seat->below.smallest[r];
+        for (uint32_t r = 0; r < length; r++) same &= smallest[r] == seat->below.smallest[r];
         if (same) return;
     }
 }
@@ -47,8 +47,8 @@ static void rotate_above_parent(Order *order, Seat *seat) {
     seat->parent = parent->parent;
     *inner = parent;
     parent->parent = seat;
-    sum_up(parent, order->width);
-    sum_up(seat, order->width);
+    sum_up(parent, order_length(order));
+    sum_up(seat, order_length(order));
 }
 
 static void insert(Order *order, Seat *seat) {
@@ -63,8 +63,8 @@ static void insert(Order *order, Seat *seat) {
     seat->left = seat->right = NULL;
     seat->height = (uint32_t)random_next(&(Random){seat->standing.order});
     seat->seated = true;
-    sum_up(seat, order->width);
-    sum_up_to_root(parent, order->width);
+    sum_up(seat, order_length(order));
+    sum_up_to_root(parent, order_length(order));
     while (seat->parent != NULL && seat->parent->height < seat->height)
         rotate_above_parent(order, seat);
 }
@@ -76,7 +76,7 @@ void order_remove(Order *order, Seat *seat) {
     Seat *child = seat->left != NULL ? seat->left : seat->right;
     *link_to(order, seat) = child;
     if (child != NULL) child->parent = seat->parent;
-    sum_up_to_root(seat->parent, order->width);
+    sum_up_to_root(seat->parent, order_length(order));
     seat->seated = false;
 }
 
@@ -102,12 +102,12 @@ static bool keeps_its_place(const Seat *seat, const Standing *standing) {
 void order_place(Order *order, Seat *seat, Standing standing, const Appetite *appetite) {
     if (seat->seated && !keeps_its_place(seat, &standing)) order_remove(order, seat);
     seat->standing = standing;
-    amounts_copy(seat->own.smallest, appetite->smallest, order->width);
+    amounts_copy(seat->own.smallest, appetite->smallest, order_length(order));
     seat->own.classes = appetite->classes;
     seat->own.eager = appetite->eager;
     seat->own.hopeful = appetite->hopeful;
     if (seat->seated)
-        sum_up_to_root(seat, order->width);
+        sum_up_to_root(seat, order_length(order));
     else
         insert(order, seat);
 }
@@ -118,10 +118,12 @@ static bool passes(const Appetite *appetite, Sieve *sieve, uint32_t width) {
         sieve->lacked_room = true;
         return false;
     }
-    if (sieve->free == NULL || amounts_fit(appetite->smallest, sieve->free, width)) return true;
-    if (!sieve->fitting_only &&
+    if (sieve->free == NULL) return true;
+    const double *smallest = appetite->smallest + (sieve->reservers_only ? width : 0);
+    if (amounts_fit(smallest, sieve->free, width)) return true;
+    if (!sieve->reservers_only &&
         (appetite->eager ||
-         (appetite->hopeful && amounts_fit(appetite->smallest, sieve->spare, width))))
+         (appetite->hopeful && amounts_fit(smallest + width, sieve->spare, width))))
         return true;
     sieve->lacked_room |= appetite->eager || appetite->hopeful;
     sieve->lacked_free = true;

@@ -9,10 +9,12 @@
 
 /* What it takes for a member, or for anyone in a subtree, to have a use for a node. */
 typedef struct {
-    double *smallest; /* No container that it wants is smaller in any resource. */
+    /* No container that it wants is smaller in any resource. In an order that `has_reservers` the
+     * same follows for those alone who hold reservations, and is infinite if none does. */
+    double *smallest;
     uint64_t classes; /* A bit for each limit that holds it and others back together. */
     bool eager;       /* It may reserve a node, or count one as missed, without fitting there. */
-    bool hopeful;     /* It may too, but only if its container fits in the queue's spare room. */
+    bool hopeful;     /* It holds reservations, and may make more within the queue's spare room. */
 } Appetite;
 
 typedef struct Seat Seat;
@@ -27,7 +29,13 @@ struct Seat {
 typedef struct {
     Seat *root;
     uint32_t width;
+    bool has_reservers;
 } Order;
+
+/* Of `smallest`. */
+static inline uint32_t order_length(const Order *order) {
+    return order->has_reservers ? 2 * order->width : order->width;
+}
 
 /* Seats it, or moves it if it is seated. The amounts of `appetite` are copied. */
 void order_place(Order *order, Seat *seat, Standing standing, const Appetite *appetite);
@@ -39,7 +47,7 @@ typedef struct {
     const double *room;  /* Under the queue's limits, or NULL. */
     const double *spare; /* Binds those that are hopeful; NULL if nobody is. */
     uint64_t barred;     /* Classes. */
-    bool fitting_only;   /* Being eager or hopeful is of no use. */
+    bool reservers_only; /* And of those, only who fit. */
     bool lacked_free, lacked_room; /* Set when one is left out for that reason. */
 } Sieve;
 

@@ -93,14 +93,15 @@ void place_containers(Report *report) {
     Manager *manager = report->manager;
     Node *node = report->node;
     SchedulerKind scheduler = manager->config.scheduler;
+    double free_before[MAX_RESOURCES];
+    amounts_copy(free_before, node->free, manager->width);
     if (node->reserved_for != NULL) {
         serve_reservation(report);
         if (node->reserved_for != NULL) return;
-        if (report->placed > 0 && (scheduler == SCHEDULER_FAIR || !may_place_more(report, NULL)))
+        if (report->placed > 0 &&
+            (scheduler == SCHEDULER_FAIR || !may_place_more(report, free_before)))
             return;
     }
-    double free_before[MAX_RESOURCES];
-    amounts_copy(free_before, node->free, manager->width);
     while (manager->root->member.asking > 0 && node_is_worth_offering(manager, node)) {
         if (scheduler == SCHEDULER_FIFO) {
             fifo_fill(report);

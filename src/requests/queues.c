@@ -15,13 +15,13 @@ static Policy *policy_over(const Manager *manager, const Member *member) {
 }
 
 void member_join(Manager *manager, Member *member, Queue *parent, double *amounts) {
-    double **arrays[MEMBER_ARRAYS] = {&member->used,
-                                      &member->pending,
-                                      &member->seat.own.smallest,
-                                      &member->seat.below.smallest,
-                                      &member->reserved,
-                                      &member->coming};
-    for (size_t i = 0; i < MEMBER_ARRAYS; i++) *arrays[i] = amounts + i * manager->width;
+    size_t width = manager->width;
+    member->used = amounts;
+    member->pending = amounts + width;
+    member->reserved = amounts + 2 * width;
+    member->coming = amounts + 3 * width;
+    member->seat.own.smallest = amounts + 4 * width;
+    member->seat.below.smallest = amounts + 6 * width;
     member->view.held = member->used;
     member->view.waiting = member->pending;
     member->starved_since = TIME_UNSET;
@@ -205,7 +205,7 @@ static Queue *add_queue(Manager *manager, Queue *parent, RoleId role, const char
                    .is_queue = true},
         .role = role,
         .is_leaf = true,
-        .order = {.width = width},
+        .order = {.width = width, .has_reservers = manager->config.scheduler == SCHEDULER_CAPACITY},
     };
     double **arrays[] = {&queue->guarantee, &queue->limit, &queue->ceiling, &queue->share,
                          &queue->used_by_asking};

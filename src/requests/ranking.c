@@ -204,17 +204,16 @@ static void application_appetite(const Manager *manager, const Application *app,
 static void reseat(Manager *manager, Member *member) {
     Order *order = &member->parent->order;
     Seat *seat = &member->seat;
-    double smallest[MAX_RESOURCES];
-    Appetite appetite = {.smallest = smallest, .classes = CLASS_ANY};
+    double smallest[2 * MAX_RESOURCES];
+    Appetite appetite = {.smallest = smallest};
     if (member->is_queue) {
-        const Appetite *below = &((Queue *)member)->order.root->below;
-        amounts_copy(smallest, below->smallest, manager->width);
-        appetite.eager = below->eager;
-        appetite.hopeful = below->hopeful;
-        for (uint32_t r = 0; r < manager->width; r++)
-            if (member->reserved[r] > 0) appetite.classes = CLASS_RESERVING;
+        appetite = ((Queue *)member)->order.root->below;
+        appetite.classes = CLASS_ANY;
     } else {
-        application_appetite(manager, (Application *)member, &appetite);
+        const Application *app = (Application *)member;
+        application_appetite(manager, app, &appetite);
+        for (uint32_t r = 0; order->has_reservers && r < manager->width; r++)
+            smallest[manager->width + r] = app->reservations > 0 ? smallest[r] : INFINITY;
     }
     order_place(order, seat, standing_of(manager, member), &appetite);
 }
