@@ -64,6 +64,7 @@ static void count_for_user(Manager *manager, Application *app, double *book, con
 }
 
 void books_use(Manager *manager, Application *app, const Size *size, double times) {
+    count_for_user(manager, app, app->user->used, size, times);
     for (Member *member = &app->member; member != NULL; member = above(member)) {
         Policy *policy = policy_over(manager, member);
         if (policy != NULL && policy->hooks->tenant_changing != NULL)
@@ -71,13 +72,12 @@ void books_use(Manager *manager, Application *app, const Size *size, double time
                                            &member->view);
         amounts_add(member->used, size->amounts, times, manager->width);
     }
-    count_for_user(manager, app, app->user->used, size, times);
 }
 
 void books_reserve(Manager *manager, Application *app, const Size *size, double times) {
+    count_for_user(manager, app, app->user->reserved, size, times);
     for (Member *member = &app->member; member != NULL; member = above(member))
         amounts_add(member->reserved, size->amounts, times, manager->width);
-    count_for_user(manager, app, app->user->reserved, size, times);
 }
 
 void books_await(Manager *manager, Application *app, const Size *size, double times) {
