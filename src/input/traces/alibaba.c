@@ -86,14 +86,15 @@ typedef struct {
     Arena *arena;
 } Graph;
 
-static bool link_stage(Import *import, Graph *graph, uint32_t index, uint32_t line,
+static bool link_stage(Import *import, Graph *graph, uint32_t index, const Row *row,
                        GError **error) {
+    uint32_t line = row->line;
     StageSpec *stage = &graph->stages[index];
     uint64_t number = 0;
-    const char *at = scan_own_number(stage->name, &number);
+    const char *at = scan_own_number(row->name, &number);
     if (at == NULL) return true;
     const char *end = at + strlen(at);
-    if (strlen(stage->name) == CUT_NAME_LENGTH && *at == '_') {
+    if (strlen(row->name) == CUT_NAME_LENGTH && *at == '_') {
         end = strrchr(at, '_');
         if (!import_repair(import, line,
                            "the name is cut off at 50 characters, and its last parent is dropped",
@@ -154,7 +155,7 @@ static bool add_job(Batch *batch, uint32_t job_index, GError **error) {
         if (!place_stage(import, &graph, i, &batch->rows.at[row], error)) return false;
     }
     for (uint32_t i = 0, row = rows.first; i < rows.count; i++, row = batch->rows.at[row].next)
-        if (!link_stage(import, &graph, i, batch->rows.at[row].line, error)) return false;
+        if (!link_stage(import, &graph, i, &batch->rows.at[row], error)) return false;
     return import_add_job(import, &job, "", "", error);
 }
 

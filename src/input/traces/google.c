@@ -239,11 +239,14 @@ static void read_machine(Sheet *sheet, Machines *machines, int64_t id, Bag *reso
     char name[NUMBER_TEXT_SIZE];
     (void)integer_put(name, id);
     uint32_t index = names_intern(machines->ids, name);
-    if (index == machines->agents.count)
-        VECTOR_PUSH(machines->agents, (AgentSpec){.name = names_text(machines->ids, index),
-                                                  .rack = import_rack(sheet->import, ""),
-                                                  .place = sheet_row_place(sheet)});
-    machines->agents.at[index].resources = resources;
+    AgentSpec agent = {.name = names_text(machines->ids, index),
+                       .rack = import_rack(sheet->import, ""),
+                       .resources = resources,
+                       .place = sheet_row_place(sheet)};
+    if (index < machines->agents.count)
+        machines->agents.at[index] = agent;
+    else
+        VECTOR_PUSH(machines->agents, agent);
 }
 
 static bool read_agents(Import *import, GError **error) {

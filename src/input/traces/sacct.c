@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Slurm marks memory per cpu with this bit, and some versions print it as part of the number. */
-#define PER_CPU_FLAG (INT64_C(1) << 31)
+#define PER_CPU_FLAG ((Int128)1 << 31)
 
 #define EXPORT                                                                                     \
     "`sacct --parsable2 --allocations "                                                            \

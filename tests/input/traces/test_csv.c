@@ -28,8 +28,7 @@ Test(csv_trace, files_as_people_save_them_read_alike) {
         "id,submit,duration,cpus\nx,1.443,\"1,200.5\",2.0\n",
         "id;submit;duration;cpus\nx;1,443;1\u202F200,5;2\n",
         "\uFEFF\"ID\", Submit ,DURATION\u00A0,\"CPUs\"\n \"x\" , 1443e-3 ,1200.5\u00A0,+2\n",
-        "sep=;\nJobs of Monday, all of "
-        "them\n\nid;submit;duration;cpus;\n;;;;\nx;1,443;1200,5;2;\n;;;;\n",
+        "sep=;\nJobs, all\n\nid;submit;duration;cpus;\n;;;;\nx;1,443;1200,5;2;\n;;;;\n",
         ",When,,Size\nid,submit,duration,cpus\n   \n# a note\nx,1.443,1200.5,2\n",
         "cpus|duration|submit|id\n2|1200.5|1.443|x\n",
         "```csv\nid,submit,duration,cpus\n\uFEFFid,submit,duration,cpus\nx,1.443,1200.5,2\n```\n",
