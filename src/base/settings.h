@@ -27,6 +27,7 @@ typedef enum { IN_SECTION = 1, IN_FRAMEWORK = 2, IN_ROLE = 4 } SettingScope;
 typedef struct Settings Settings;
 
 /* A table ends with a row that has no name. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables are written in this order. */
 typedef struct {
     const char *name; /* "think.job" is the key `job` of the mapping `think`. */
     SettingType type;

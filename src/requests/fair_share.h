@@ -6,8 +6,8 @@
 /* Children that are alike are one entry, so a thousand equal queues cost no more than one. */
 typedef struct {
     float weight;
-    int64_t minimum, maximum; /* No maximum is INT64_MAX. */
     uint32_t count;           /* Of those that are active. */
+    int64_t minimum, maximum; /* No maximum is INT64_MAX. */
     int64_t share;            /* The result, for each of them. */
 } Claimant;
 

@@ -45,8 +45,9 @@ void shares_reshape(Manager *manager, Queue *queue) {
         for (uint32_t r = 0; r < manager->width; r++) {
             double grain = manager->grains[r];
             kinds_in(queue, r)[queue->kind_count] =
-                (Claimant){weight, in_grains(child->guarantee[r], grain),
-                           in_grains(child->limit[r], grain), 0, 0};
+                (Claimant){.weight = weight,
+                           .minimum = in_grains(child->guarantee[r], grain),
+                           .maximum = in_grains(child->limit[r], grain)};
         }
         child->kind = 0;
         while (!are_alike(&queue->kinds.at[child->kind], &queue->kinds.at[queue->kind_count],
@@ -143,10 +144,11 @@ static Claimant claim_to_ideal(const Queue *queue, uint32_t r) {
     const Member *member = &queue->member;
     double whole = member->parent->guarantee[r];
     double weight = whole > 0 ? queue->guarantee[r] / whole : 0;
-    return (Claimant){(float)MAX(weight, SLIGHTEST_WEIGHT),
-                      in_grains(MIN(member->used[r], queue->guarantee[r]), 1),
-                      in_grains(MIN(member->used[r] + member->pending[r], queue->limit[r]), 1), 1,
-                      0};
+    return (Claimant){.weight = (float)MAX(weight, SLIGHTEST_WEIGHT),
+                      .count = 1,
+                      .minimum = in_grains(MIN(member->used[r], queue->guarantee[r]), 1),
+                      .maximum =
+                          in_grains(MIN(member->used[r] + member->pending[r], queue->limit[r]), 1)};
 }
 
 /* Each starts from what it uses of its guarantee, and the rest goes in proportion to guarantees, up

@@ -16,11 +16,11 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    RackId rack;    /* Agents that name none share "default-rack". */
-    Bag *resources; /* With its static reservations. */
-    Bag *revocable; /* On top of `resources`, and tagged as revocable. */
-    Attributes attributes;
+    RackId rack;      /* Agents that name none share "default-rack". */
     bool joins_later; /* Through an `add_agent` event. */
+    Bag *resources;   /* With its static reservations. */
+    Bag *revocable;   /* On top of `resources`, and tagged as revocable. */
+    Attributes attributes;
     Place place;
 } AgentSpec;
 

@@ -58,12 +58,12 @@ Test(yarn_rules, fair_shares) {
         Claimant claimants[4];
         for (size_t j = 0; j < 4; j++)
             claimants[j] =
-                (Claimant){cases[i].weights[j], cases[i].minimums[j], cases[i].maximums[j], 1, -1};
+                (Claimant){cases[i].weights[j], 1, cases[i].minimums[j], cases[i].maximums[j], -1};
         fair_shares_divide(cases[i].total, claimants, 4);
         for (size_t j = 0; j < 4; j++)
             cr_expect_eq(claimants[j].share, cases[i].shares[j], "row %zu", i);
     }
-    Claimant alike[] = {{1, 0, NONE, 3, -1}, {1, 500, NONE, 0, -1}};
+    Claimant alike[] = {{1, 3, 0, NONE, -1}, {1, 0, 500, NONE, -1}};
     fair_shares_divide(10240, alike, 2);
     cr_expect(alike[0].share == 3414 && alike[1].share == 0);
 }
