@@ -105,6 +105,7 @@ static bool floor_may_pass(const Descent *descent, const SieveNode *node) {
                  .seats = line->seats_axis != 0 ? (uint32_t)point[line->seats_axis] : 1,
                  .role = group->is_leaf ? group->bottom->role : NO_ID,
                  .requirement = descent->requirement};
+    if (floor.seats > 1 && !quotas_allow(line->quotas, &floor)) return false;
     int32_t tier = node->first->rank.tier;
     return descent->test->may_pass(descent->test, &floor,
                                    tier_is_owed(tier) ? INT32_MAX : TIER_ORDINARY - tier);

@@ -292,6 +292,7 @@ static bool has_one_seat(Placer *placer, const Ask *ask, Guard *guard) {
 
 bool placer_can_seat(Placer *placer, const Ask *ask, Guard *guard) {
     if (is_hopeless(placer, ask, guard)) return false;
-    if (ask->seats == 1 || ask->stage == NULL) return has_one_seat(placer, ask, guard);
+    if (ask->seats == 1) return has_one_seat(placer, ask, guard);
+    if (ask->stage == NULL) return has_seats_enough(placer, ask, guard);
     return guard == NULL ? has_seats_enough(placer, ask, NULL) : placer_seat(placer, ask, guard);
 }
