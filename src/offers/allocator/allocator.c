@@ -32,6 +32,7 @@ Allocator *allocator_new(const AllocatorOptions *options) {
     for (AgentId id = 0; id < options->agent_count; id++) allocator->agents[id].listed = true;
     for (AccountId id = 0; id < options->account_count; id++) {
         allocator->clients[id].role = options->accounts[id].role;
+        allocator->clients[id].lane = NO_ID;
         FrameworkBook *framework = &allocator->frameworks[options->accounts[id].framework];
         VECTOR_PUSH(framework->accounts, id);
     }
@@ -40,8 +41,7 @@ Allocator *allocator_new(const AllocatorOptions *options) {
 
 void allocator_free(Allocator *allocator) {
     if (allocator == NULL) return;
-    for (AgentId id = 0; id < allocator->options.agent_count; id++)
-        book_clear(&allocator->agents[id]);
+    for (AgentId id = 0; id < allocator->options.agent_count; id++) book_clear(allocator, id);
     for (FrameworkId id = 0; id < allocator->options.framework_count; id++)
         g_free(allocator->frameworks[id].accounts.at);
     for (uint32_t i = 0; i < allocator->quotas.count; i++) {
@@ -55,6 +55,7 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->frameworks);
     g_free(allocator->roles);
     g_free(allocator->launched);
+    g_free(allocator->lanes.expiries);
     g_free(allocator->bounced.at);
     g_free(allocator->bounced_amounts);
     g_free(allocator->quotas.at);

@@ -150,8 +150,9 @@ void allocator_add_agent(Allocator *allocator, AgentId id, Bag *total) {
     book_ask_for_run(allocator, id);
 }
 
-void book_clear(AgentBook *book) {
-    filters_clear_agent(book);
+void book_clear(Allocator *allocator, AgentId id) {
+    AgentBook *book = &allocator->agents[id];
+    filters_clear_agent(allocator, id);
     for (uint32_t i = 0; i < book->holdings.count; i++) bag_unref(book->holdings.at[i].resources);
     bag_unref(book->free);
     bag_unref(book->latest);
@@ -173,14 +174,14 @@ void allocator_remove_agent(Allocator *allocator, AgentId id) {
     }
     maintenance_forget_agent(allocator, id);
     set_total(allocator, book, NULL);
-    book_clear(book);
+    book_clear(allocator, id);
     review(allocator, id);
 }
 
 void allocator_update_agent(Allocator *allocator, AgentId id, Bag *total, bool new_attributes) {
     AgentBook *book = &allocator->agents[id];
     if (!new_attributes && bag_equal(total, book->total)) return;
-    if (new_attributes) filters_clear_agent(book);
+    if (new_attributes) filters_clear_agent(allocator, id);
     if (!book->derives_free) {
         book_settle_latest(allocator, book);
         for (uint32_t i = 0; i < book->holdings.count; i++)

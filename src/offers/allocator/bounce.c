@@ -10,6 +10,12 @@ static void count(Allocator *allocator, AccountId account, uint32_t grants) {
     client->bounces += grants;
 }
 
+void bounce_count(Allocator *allocator, AccountId account, AgentBook *book) {
+    book->latest_grantee = account;
+    book->latest_time = allocator->now;
+    count(allocator, account, 1);
+}
+
 static double *bounced_amounts(const Allocator *allocator, AccountId account) {
     return &allocator->bounced_amounts[(size_t)account * allocator->width];
 }
@@ -19,11 +25,10 @@ Reply bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Time 
     Reply reply = allocator->bidders->reply(allocator->bidders, account, book->free, &refuse);
     if (reply == REPLY_LATER) return reply;
     *again = refuse > 0 ? filters_add(allocator, book, account, book->free, refuse) : 0;
-    book->latest_grantee = account;
-    book->latest_time = allocator->now;
-    count(allocator, account, 1);
+    bounce_count(allocator, account, book);
     if (allocator->active_clients > 1) { /* One that is alone needs no rank. */
         tenant_grant(allocator->tree, allocator->clients[account].tenant, book->free);
+        allocator->clients[account].bounces_in_tree++;
         bag_accumulate(book->free, 1, bounced_amounts(allocator, account));
     }
     return reply;
@@ -35,11 +40,11 @@ void bounce_settle(Allocator *allocator) {
         Client *client = &allocator->clients[account];
         double *amounts = bounced_amounts(allocator, account);
         tenant_release(allocator->tree, client->tenant, amounts);
-        if (allocator->active_clients == 1)
-            tenant_count_grants(allocator->tree, client->tenant, client->bounces);
+        tenant_count_grants(allocator->tree, client->tenant,
+                            client->bounces - client->bounces_in_tree);
         allocator->bidders->count_declined(allocator->bidders, account, client->bounces);
         for (uint32_t r = 0; r < allocator->width; r++) amounts[r] = 0;
-        client->bounces = 0;
+        client->bounces = client->bounces_in_tree = 0;
     }
     allocator->bounced.count = 0;
 }
@@ -72,10 +77,7 @@ bool bounce_serve_sole_bidder(Allocator *allocator) {
         filters_begin_visit(allocator, book);
         Reply reply = bounce_try(allocator, book, account, &allocator->wake_at[id]);
         if (reply == REPLY_DECLINE_ALL) break;
-        if (reply == REPLY_DECLINE) continue;
-        Grant grant = {account, id, bag_ref(book->free)};
-        book_grant(allocator, account, id, grant.resources);
-        allocator->bidders->receive(allocator->bidders, grant);
+        if (reply == REPLY_LATER) run_grant(allocator, account, id, bag_ref(book->free));
     }
     allocator->earliest_wake = 0;
     count(allocator, account, left);

@@ -3,18 +3,66 @@
 
 #define LONGEST_REFUSAL (INT64_C(365) * 86400 * TIME_SECOND)
 
-Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
-                 Time refuse) {
+static Time begin_refusal(Allocator *allocator, Client *client, Time refuse) {
     Time interval = allocator->options.interval;
     Time length = MAX(MIN(refuse, LONGEST_REFUSAL), interval);
     /* Timers that are due together fire in the order they were set. The next tick's was set just
      * now, before this filter's, so the filter outlives it. */
     if (length == interval && allocator->last_tick == allocator->now) length++;
-    Client *client = &allocator->clients[account];
     client->has_filters = true;
-    Time expiry = time_add(allocator->now, length);
-    VECTOR_PUSH(book->filters, (Filter){bag_ref(refused), expiry, account, client->epoch});
+    return time_add(allocator->now, length);
+}
+
+static void push(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+                 Time expiry) {
+    VECTOR_PUSH(book->filters,
+                (Filter){bag_ref(refused), expiry, account, allocator->clients[account].epoch});
+}
+
+Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+                 Time refuse) {
+    Time expiry = begin_refusal(allocator, &allocator->clients[account], refuse);
+    push(allocator, book, account, refused, expiry);
     return expiry;
+}
+
+/* A lane whose filters have all run out can change hands as it is. */
+static bool find_lane(Allocator *allocator, AccountId account) {
+    Lanes *lanes = &allocator->lanes;
+    uint32_t lane = 0;
+    while (lane < lanes->used && lanes->last_expiry[lane] > allocator->now) lane++;
+    if (lane == LANES) return false;
+    if (lane < lanes->used)
+        allocator->clients[lanes->owner[lane]].lane = NO_ID;
+    else if (lanes->used++ == 0)
+        lanes->expiries = g_new0(Time, (size_t)allocator->options.agent_count * LANES);
+    lanes->owner[lane] = account;
+    allocator->clients[account].lane = lane;
+    return true;
+}
+
+Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse) {
+    AgentBook *book = &allocator->agents[id];
+    Client *client = &allocator->clients[account];
+    if (client->lane == NO_ID && !find_lane(allocator, account))
+        return filters_add(allocator, book, account, book->free, refuse);
+    Time expiry = begin_refusal(allocator, client, refuse);
+    if (book->refused_in_lanes == NULL) book->refused_in_lanes = bag_ref(book->free);
+    lane_row(allocator, id)[client->lane] = expiry;
+    Time *last = &allocator->lanes.last_expiry[client->lane];
+    *last = MAX(*last, expiry);
+    return expiry;
+}
+
+static void move_out_of_lanes(Allocator *allocator, AgentId id) {
+    AgentBook *book = &allocator->agents[id];
+    Time *row = lane_row(allocator, id);
+    for (uint32_t lane = 0; lane < allocator->lanes.used; lane++) {
+        if (row[lane] > allocator->now)
+            push(allocator, book, allocator->lanes.owner[lane], book->refused_in_lanes, row[lane]);
+        row[lane] = 0;
+    }
+    bag_replace(&book->refused_in_lanes, NULL);
 }
 
 void filters_clear_account(Allocator *allocator, AccountId account) {
@@ -23,14 +71,21 @@ void filters_clear_account(Allocator *allocator, AccountId account) {
     client->epoch++;
     client->has_filters = false;
     allocator->everyone_wakes = true;
+    if (client->lane == NO_ID || allocator->lanes.last_expiry[client->lane] <= allocator->now)
+        return;
+    allocator->lanes.last_expiry[client->lane] = 0;
+    for (AgentId id = 0; id < allocator->options.agent_count; id++)
+        lane_row(allocator, id)[client->lane] = 0;
 }
 
-void filters_clear_agent(AgentBook *book) {
+void filters_clear_agent(Allocator *allocator, AgentId id) {
+    AgentBook *book = &allocator->agents[id];
+    if (book->refused_in_lanes != NULL) move_out_of_lanes(allocator, id);
     while (book->filters.count > 0) bag_unref(book->filters.at[--book->filters.count].refused);
 }
 
 /* One pass marks the accounts that have filters here, so that the others cost no search. */
-void filters_begin_visit(Allocator *allocator, AgentBook *book) {
+static void mark_filtered(Allocator *allocator, AgentBook *book) {
     uint64_t visit = ++allocator->visit;
     Filter *filters = book->filters.at;
     uint32_t kept = 0;
@@ -45,6 +100,19 @@ void filters_begin_visit(Allocator *allocator, AgentBook *book) {
         filters[kept++] = filters[i];
     }
     book->filters.count = kept;
+}
+
+void filters_begin_visit(Allocator *allocator, AgentBook *book) {
+    if (book->refused_in_lanes != NULL)
+        move_out_of_lanes(allocator, (AgentId)(book - allocator->agents));
+    mark_filtered(allocator, book);
+}
+
+void filters_begin_lane_visit(Allocator *allocator, AgentId id) {
+    AgentBook *book = &allocator->agents[id];
+    if (book->refused_in_lanes != book->free && book->refused_in_lanes != NULL)
+        move_out_of_lanes(allocator, id);
+    if (book->filters.count > 0) mark_filtered(allocator, book);
 }
 
 Time filters_block_until(const Allocator *allocator, const AgentBook *book, AccountId account,

@@ -20,6 +20,15 @@ static bool is_large_enough(const Allocator *allocator, const AgentBook *book, c
     return minimum_size_met(client->minimum, candidate);
 }
 
+void run_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources) {
+    book_grant(allocator, account, id, resources);
+    Grant grant = {account, id, resources};
+    if (allocator->bidders != NULL)
+        allocator->bidders->receive(allocator->bidders, grant);
+    else
+        VECTOR_PUSH(allocator->allocation.grants, grant);
+}
+
 /* Returns when the account could next get something here, as far as its filters say. */
 static Time try_to_grant(Allocator *allocator, AgentId id, AccountId account, Pass pass) {
     AgentBook *book = &allocator->agents[id];
@@ -32,12 +41,7 @@ static Time try_to_grant(Allocator *allocator, AgentId id, AccountId account, Pa
     if (blocked_until != 0) return blocked_until;
 
     if (has_quotas) quota_charge(allocator, client->role, pass == PASS_GUARANTEES, candidate);
-    book_grant(allocator, account, id, candidate);
-    Grant grant = {account, id, g_steal_pointer(&candidate)};
-    if (allocator->bidders != NULL)
-        allocator->bidders->receive(allocator->bidders, grant);
-    else
-        VECTOR_PUSH(allocator->allocation.grants, grant);
+    run_grant(allocator, account, id, g_steal_pointer(&candidate));
     return 0;
 }
 
@@ -56,7 +60,7 @@ static Time visit_whole(Allocator *allocator, AgentId id, const Tenant *leaf) {
             !is_large_enough(allocator, book, client, book->free))
             continue;
         if (bounce_try(allocator, book, leaf->owner, &chance) == REPLY_LATER) {
-            try_to_grant(allocator, id, leaf->owner, PASS_EVERYONE);
+            run_grant(allocator, leaf->owner, id, bag_ref(book->free));
             return TIME_FOREVER;
         }
         return asked < allocator->active_clients ? 0 : MIN(next_chance, chance);
@@ -113,29 +117,39 @@ static void serve_guarantees(Allocator *allocator) {
 
 static void prefetch(const void *start, size_t size) {
     enum { CACHE_LINE = 64 };
-    for (size_t at = 0; start != NULL && at < size + CACHE_LINE / 2; at += CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
+    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
+    __builtin_prefetch((const char *)start + size - 1);
 }
 
-/* Under quota, what one agent can grant depends on all the others, so none may sleep. */
+/* A shuffled walk defeats the processor's own guess at what comes next. */
+void run_prefetch(const Allocator *allocator, uint32_t index) {
+    enum { FAR = 10, NEAR = 5, AGENTS_IN_CACHE = 1000 };
+    if (index + FAR >= allocator->visited.count || allocator->options.agent_count < AGENTS_IN_CACHE)
+        return;
+    AgentId later = allocator->visited.at[index + FAR];
+    prefetch(&allocator->agents[later], offsetof(AgentBook, total));
+    if (allocator->lanes.used > 0)
+        prefetch(lane_row(allocator, later), allocator->lanes.used * sizeof(Time));
+    const AgentBook *soon = &allocator->agents[allocator->visited.at[index + NEAR]];
+    if (soon->free != NULL) prefetch(soon->free, sizeof(Bag) + 2 * sizeof(BagEntry));
+    if (soon->filters.count > 0) prefetch(soon->filters.at, soon->filters.count * sizeof(Filter));
+}
+
+void run_sleep_until(Allocator *allocator, AgentId id, Time time) {
+    allocator->wake_at[id] = time;
+    allocator->earliest_wake = MIN(allocator->earliest_wake, time);
+}
+
 static void serve_everyone(Allocator *allocator) {
-    bool may_sleep = allocator->quotas.count == 0;
     run_draw_order(allocator, PASS_EVERYONE);
-    const AgentId *agents = allocator->visited.at;
-    uint32_t count = allocator->visited.count;
-    agent_order_sort(&allocator->order, allocator->visited.at, count);
-    for (uint32_t i = 0; i < count; i++) {
-        /* A shuffled walk defeats the processor's own guess at what comes next. */
-        if (i + 8 < count) prefetch(&allocator->agents[agents[i + 8]], offsetof(AgentBook, total));
-        if (i + 4 < count) {
-            const AgentBook *soon = &allocator->agents[agents[i + 4]];
-            prefetch(soon->free, sizeof(Bag) + 2 * sizeof(BagEntry));
-            prefetch(soon->filters.at, (soon->filters.count + 1) * sizeof(Filter));
-        }
-        Time next_chance = visit(allocator, agents[i], PASS_EVERYONE);
-        if (!may_sleep) next_chance = 0;
-        allocator->wake_at[agents[i]] = next_chance;
-        allocator->earliest_wake = MIN(allocator->earliest_wake, next_chance);
+    agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
+    if (rota_serve(allocator)) return;
+    for (uint32_t i = 0; i < allocator->visited.count; i++) {
+        run_prefetch(allocator, i);
+        AgentId id = allocator->visited.at[i];
+        Time next_chance = visit(allocator, id, PASS_EVERYONE);
+        /* Under quota, what one agent can grant depends on all the others, so none may sleep. */
+        run_sleep_until(allocator, id, allocator->quotas.count == 0 ? next_chance : 0);
     }
 }
 

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     Bag *free;
+    Bag *refused_in_lanes; /* What the filters in its row of the lanes hold; or NULL. */
     /* The latest grant is kept apart from `holdings`: nearly always it comes straight back, and
      * then nothing has to be added or subtracted. */
     Bag *latest;
@@ -51,10 +52,12 @@ typedef struct {
     uint64_t filtered_visit; /* The last visit to an agent on which it has filters. */
     uint32_t last_filter;    /* The index of its newest one there. */
     uint32_t epoch;
+    uint32_t lane; /* Or NO_ID. */
     RoleId role;
     bool subscribed, suppressed, accepts_gpus, accepts_revocable;
-    uint32_t bounces; /* Its grants in this run that were only counted. */
-    bool has_filters; /* It has made one in this epoch. */
+    uint32_t bounces;         /* Its grants in this run that were only counted. */
+    uint32_t bounces_in_tree; /* Those of them that the sorter has heard of. */
+    bool has_filters;         /* It has made one in this epoch. */
 } Client;
 
 typedef struct {
@@ -72,6 +75,17 @@ typedef struct {
     uint32_t clients, clients_below; /* Those with a tenant: in the role itself, and under it. */
     RoleQuota *quota;
 } RoleBook;
+
+enum { LANES = 32 };
+
+/* A quicker home for the filters of a few busy accounts, for as long as an agent's free resources
+ * stay the same: a row of expiries for each agent, with a column, a lane, for each account. */
+typedef struct {
+    Time *expiries; /* Made when it is first needed. */
+    uint32_t used;  /* No lane from here on has an owner. */
+    AccountId owner[LANES];
+    Time last_expiry[LANES];
+} Lanes;
 
 struct Allocator {
     AllocatorOptions options;
@@ -105,6 +119,7 @@ struct Allocator {
     Random shuffles;
     AgentOrder order;
     VECTOR(AgentId) visited;
+    Lanes lanes;
     Bidders *bidders; /* During a run with the bounce shortcut. */
     VECTOR(AccountId) bounced;
     double *bounced_amounts; /* By account, then by resource. */
@@ -125,16 +140,23 @@ void client_release_if_unused(Allocator *allocator, AccountId account);
 void book_ask_for_run(Allocator *allocator, AgentId id);
 void book_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources);
 void book_settle_latest(Allocator *allocator, AgentBook *book);
-void book_clear(AgentBook *book);
+void book_clear(Allocator *allocator, AgentId id);
 
 /* filters.c */
 /* Returns its expiry. */
 Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
                  Time refuse);
+/* The same for all that is free on the agent, during a visit that began in the lanes. */
+Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse);
 void filters_clear_account(Allocator *allocator, AccountId account);
-void filters_clear_agent(AgentBook *book);
+void filters_clear_agent(Allocator *allocator, AgentId id);
 /* Starts a visit to the agent, during which `filters_block_until` may be asked. */
 void filters_begin_visit(Allocator *allocator, AgentBook *book);
+/* The same, but filters of all that is free stay in the lanes, and the caller looks there too. */
+void filters_begin_lane_visit(Allocator *allocator, AgentId id);
+static inline Time *lane_row(const Allocator *allocator, AgentId id) {
+    return allocator->lanes.expiries + (size_t)id * LANES;
+}
 /* The expiry of a filter that contains the candidate; 0 if none does. */
 Time filters_block_until(const Allocator *allocator, const AgentBook *book, AccountId account,
                          const Bag *candidate);
@@ -143,10 +165,17 @@ Time filters_block_until(const Allocator *allocator, const AgentBook *book, Acco
 /* Asks the bidders about a grant of all that is free, and counts it if they decline. Returns their
  * reply, and in `*again` when the account may next be granted the same. */
 Reply bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Time *again);
+void bounce_count(Allocator *allocator, AccountId account, AgentBook *book);
 void bounce_settle(Allocator *allocator);
 bool bounce_serve_sole_bidder(Allocator *allocator); /* False if there is none. */
 
+/* rota.c: the pass for everyone over `visited`, in their order. False if it cannot serve. */
+bool rota_serve(Allocator *allocator);
+
 /* run.c */
+void run_prefetch(const Allocator *allocator, uint32_t index); /* For later visits than this one. */
+void run_sleep_until(Allocator *allocator, AgentId id, Time time);
+void run_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources); /* Takes it. */
 typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
 void run_draw_order(Allocator *allocator, Pass pass);
 /* What the account may use of the agent's free resources, before quota. */
