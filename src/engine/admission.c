@@ -3,81 +3,108 @@
 
 #include "base/arena.h"
 
-/* Agents that are alike. One that an event updates counts once for each of its forms. */
-typedef struct {
-    const Bag *resources, *revocable;
-    Attributes attributes;
-    uint64_t agents;
+/* What an agent is like for a stretch of the run. */
+typedef struct Form Form;
+struct Form {
+    AgentSpec spec;
+    Time until; /* When an event replaces or removes it. */
     Exact *capacity;
     Bag *items; /* Its resources with no regard to reservations. */
-} Profile;
+    Form *earlier;
+};
+
+/* Agents that are alike throughout. */
+typedef struct {
+    Form *last;
+    uint64_t agents;
+} Kind;
 
 struct Admission {
-    VECTOR(Profile *) profiles;
+    VECTOR(Kind *) kinds;
     Arena arena;
 };
 
-static guint profile_hash(gconstpointer key) {
-    const Profile *profile = key;
-    return g_direct_hash(profile->resources) * 31 + g_direct_hash(profile->attributes.at);
+static guint history_hash(gconstpointer key) {
+    const Form *form = key;
+    return g_direct_hash(form->spec.resources) * 31 + g_direct_hash(form->spec.attributes.at);
 }
 
-static gboolean profile_equal(gconstpointer a, gconstpointer b) {
-    const Profile *left = a;
-    const Profile *right = b;
-    return left->resources == right->resources && left->revocable == right->revocable &&
-           left->attributes.at == right->attributes.at &&
-           left->attributes.count == right->attributes.count;
-}
-
-static void count_form(Admission *admission, const Engine *engine, GHashTable *known,
-                       const AgentSpec *form) {
-    Profile key = {.resources = form->resources,
-                   .revocable = engine->scheduler->uses_revocable ? form->revocable : NULL,
-                   .attributes = form->attributes};
-    Profile *profile = g_hash_table_lookup(known, &key);
-    if (profile == NULL) {
-        profile = ARENA_NEW(&admission->arena, Profile, 1);
-        *profile = key;
-        profile->capacity = ARENA_NEW(&admission->arena, Exact, engine->width);
-        profile->items = bag_unreserved(form->resources);
-        books_add_truth(engine, key.resources, 1, profile->capacity);
-        books_add_truth(engine, key.revocable, 1, profile->capacity);
-        g_hash_table_add(known, profile);
-        VECTOR_PUSH(admission->profiles, profile);
+static gboolean history_equal(gconstpointer a, gconstpointer b) {
+    const Form *left = a;
+    const Form *right = b;
+    for (; left != NULL && right != NULL; left = left->earlier, right = right->earlier) {
+        if (left->until != right->until || left->spec.resources != right->spec.resources ||
+            left->spec.revocable != right->spec.revocable ||
+            left->spec.attributes.at != right->spec.attributes.at ||
+            left->spec.attributes.count != right->spec.attributes.count)
+            return FALSE;
     }
-    profile->agents++;
+    return left == right;
+}
+
+static Form *add_form(Admission *admission, const AgentSpec *spec, Form *earlier) {
+    Form *form = ARENA_NEW(&admission->arena, Form, 1);
+    *form = (Form){.spec = *spec, .until = TIME_FOREVER, .earlier = earlier};
+    return form;
+}
+
+static void follow_event(Admission *admission, const Event *event, const AgentSpec *declared,
+                         Form **last) {
+    bool is_gone = (*last)->until != TIME_FOREVER;
+    if (event->kind == EVENT_ADD_AGENT && is_gone) *last = add_form(admission, declared, *last);
+    if (is_gone || (event->kind != EVENT_REMOVE_AGENT && event->kind != EVENT_UPDATE_AGENT)) return;
+    (*last)->until = event->at;
+    if (event->kind == EVENT_REMOVE_AGENT) return;
+    *last = add_form(admission, &(*last)->spec, *last);
+    if (event->sets_resources) (*last)->spec.resources = event->resources;
+    if (event->sets_revocable) (*last)->spec.revocable = event->revocable;
+    if (event->sets_attributes) (*last)->spec.attributes = event->attributes;
+}
+
+static Kind *add_kind(Admission *admission, const Engine *engine, Form *last) {
+    for (Form *form = last; form != NULL; form = form->earlier) {
+        form->capacity = ARENA_NEW(&admission->arena, Exact, engine->width);
+        form->items = bag_unreserved(form->spec.resources);
+        books_add_truth(engine, form->spec.resources, 1, form->capacity);
+        if (engine->scheduler->uses_revocable)
+            books_add_truth(engine, form->spec.revocable, 1, form->capacity);
+    }
+    Kind *kind = ARENA_NEW(&admission->arena, Kind, 1);
+    kind->last = last;
+    VECTOR_PUSH(admission->kinds, kind);
+    return kind;
 }
 
 Admission *admission_new(const Engine *engine) {
     const Scenario *scenario = engine->scenario;
+    const AgentSpec *agents = scenario->agents.at;
     Admission *admission = g_new0(Admission, 1);
-    g_autoptr(GHashTable) known = g_hash_table_new(profile_hash, profile_equal);
+    g_autofree Form **histories = g_new(Form *, scenario->agents.count + 1);
     for (AgentId id = 0; id < scenario->agents.count; id++)
-        count_form(admission, engine, known, &scenario->agents.at[id]);
-
-    g_autofree AgentSpec *forms = NULL;
+        histories[id] = add_form(admission, &agents[id], NULL);
     for (uint32_t i = 0; i < scenario->events.count; i++) {
         const Event *event = &scenario->events.at[i];
-        if (event->kind != EVENT_UPDATE_AGENT) continue;
-        if (forms == NULL)
-            forms = g_memdup2(scenario->agents.at, scenario->agents.count * sizeof(AgentSpec));
-        for (uint32_t j = 0; j < event->agent_count; j++) {
-            AgentSpec *form = &forms[event->agents[j]];
-            if (event->sets_resources) form->resources = event->resources;
-            if (event->sets_revocable) form->revocable = event->revocable;
-            if (event->sets_attributes) form->attributes = event->attributes;
-            count_form(admission, engine, known, form);
+        for (uint32_t j = 0; j < event->agent_count; j++)
+            follow_event(admission, event, &agents[event->agents[j]], &histories[event->agents[j]]);
+    }
+    g_autoptr(GHashTable) kinds = g_hash_table_new(history_hash, history_equal);
+    for (AgentId id = 0; id < scenario->agents.count; id++) {
+        Kind *kind = g_hash_table_lookup(kinds, histories[id]);
+        if (kind == NULL) {
+            kind = add_kind(admission, engine, histories[id]);
+            g_hash_table_insert(kinds, histories[id], kind);
         }
+        kind->agents++;
     }
     return admission;
 }
 
 void admission_free(Admission *admission) {
     if (admission == NULL) return;
-    for (uint32_t i = 0; i < admission->profiles.count; i++)
-        bag_unref(admission->profiles.at[i]->items);
-    g_free(admission->profiles.at);
+    for (uint32_t i = 0; i < admission->kinds.count; i++)
+        for (const Form *form = admission->kinds.at[i]->last; form != NULL; form = form->earlier)
+            bag_unref(form->items);
+    g_free(admission->kinds.at);
     arena_clear(&admission->arena);
     g_free(admission);
 }
@@ -95,31 +122,51 @@ uint64_t tasks_that_fit(const Engine *engine, const Exact *room, const Bag *dema
     return tasks;
 }
 
-static uint64_t seats_on(const Engine *engine, const Profile *profile, const Bag *demand,
+static uint64_t seats_on(const Engine *engine, const Form *form, const Bag *demand,
                          uint64_t enough) {
     BAG_FOREACH (entry, demand) {
         if (entry->is_scalar) continue;
-        const BagEntry *offered = bag_find(profile->items, TAG_PLAIN, entry->resource);
+        const BagEntry *offered = bag_find(form->items, TAG_PLAIN, entry->resource);
         if (offered == NULL || !intervals_contain(offered->members, entry->members)) return 0;
         enough = 1; /* No two tasks on one agent can have the same port. */
     }
-    return tasks_that_fit(engine, profile->capacity, demand, enough);
+    return tasks_that_fit(engine, form->capacity, demand, enough);
+}
+
+uint64_t engine_count_seats(const Engine *engine, const StageSpec *stage, uint64_t enough,
+                            SeatLimit *limit) {
+    const Admission *admission = engine->admission;
+    uint64_t seats = 0;
+    for (uint32_t i = 0; i < admission->kinds.count && seats < enough; i++) {
+        const Kind *kind = admission->kinds.at[i];
+        uint64_t best = 0;
+        for (const Form *form = kind->last; form != NULL && form->until > engine->now;
+             form = form->earlier) {
+            if (!constraints_allow(stage->constraints, form->spec.attributes)) continue;
+            uint64_t here = seats_on(engine, form, stage->demand, enough);
+            if (limit != NULL && here > best) here = limit->seats(limit, &form->spec, here);
+            best = MAX(best, here);
+        }
+        seats += best * kind->agents;
+    }
+    return seats;
+}
+
+static bool is_barred_by_attributes(const Admission *admission, const StageSpec *stage) {
+    for (uint32_t i = 0; i < admission->kinds.count; i++)
+        for (const Form *form = admission->kinds.at[i]->last; form != NULL; form = form->earlier)
+            if (constraints_allow(stage->constraints, form->spec.attributes)) return false;
+    return admission->kinds.count > 0;
 }
 
 static const char *refuses_stage(const Engine *engine, const StageSpec *stage) {
-    const Admission *admission = engine->admission;
     uint64_t needed = stage->gang ? stage->tasks : 1;
-    uint64_t seats = 0;
-    bool any_allowed = admission->profiles.count == 0;
-    for (uint32_t i = 0; i < admission->profiles.count && seats < needed; i++) {
-        const Profile *profile = admission->profiles.at[i];
-        if (!constraints_allow(stage->constraints, profile->attributes)) continue;
-        any_allowed = true;
-        seats += seats_on(engine, profile, stage->demand, needed) * profile->agents;
-    }
+    uint64_t seats = engine_count_seats(engine, stage, needed, NULL);
     if (seats >= needed) return NULL;
-    if (!any_allowed) return "no agent has the attributes that a task requires";
-    return seats == 0 ? "a task fits no agent" : "a gang does not fit in the cluster";
+    if (seats > 0) return "a gang does not fit in the cluster";
+    return is_barred_by_attributes(engine->admission, stage)
+               ? "no agent has the attributes that a task requires"
+               : "a task fits no agent";
 }
 
 const char *admission_refuses(const Engine *engine, const JobSpec *job) {

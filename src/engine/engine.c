@@ -178,7 +178,8 @@ static Ending idle_ending(const Engine *engine, Time longest_timer) {
     Ending until = {scenario->until, END_UNTIL};
     /* A scenario with no work at all can only mean to watch the scheduler for that long. */
     if (engine->jobs_submitted == 0 && scenario->until != TIME_FOREVER) return until;
-    if (engine->first_alive == NULL) return (Ending){engine->now, END_DONE};
+    Time done = MAX(engine->now, MIN(engine->scheduler->busy_until, TIME_FOREVER - 1));
+    if (engine->first_alive == NULL) return done > until.time ? until : (Ending){done, END_DONE};
     Time patience =
         time_add(scenario->stall_after, MAX(longest_timer, engine->scheduler->longest_timer));
     Time stall = MIN(time_add(engine->last_progress, patience), TIME_FOREVER - 1);

@@ -34,7 +34,8 @@ static inline bool agent_is_open(const Agent *agent) {
 
 typedef struct {
     bool registered, active, removed;
-    uint32_t order; /* Of registration, from 0. */
+    uint32_t order;     /* Of registration, from 0. */
+    const Event *roles; /* The last `update_framework` that gave it roles; or NULL. */
 } FrameworkState;
 
 typedef enum { END_NOT_YET, END_UNTIL, END_DONE, END_STALLED, END_INTERRUPTED } EndReason;
@@ -128,6 +129,17 @@ void engine_stop_task(Engine *engine, Task *task, TaskStatus status);
  * the running tasks on the open agents that it may use. Otherwise false, and the model knows why it
  * waits. It looks at every agent. */
 bool engine_lacks_room(const Engine *engine, const Stage *stage, WaitCause *cause);
+
+/* A model's own rules on how many of `seats` tasks an agent, as declared or updated, could hold. */
+typedef struct SeatLimit SeatLimit;
+struct SeatLimit {
+    uint64_t (*seats)(SeatLimit *limit, const AgentSpec *agent, uint64_t seats);
+};
+
+/* How many of the stage's tasks the empty cluster could hold, with each agent at its best from now
+ * on. It stops counting at `enough`. `limit` may be NULL. For a `refuses` hook. */
+uint64_t engine_count_seats(const Engine *engine, const StageSpec *stage, uint64_t enough,
+                            SeatLimit *limit);
 
 /* The engine owns it. `name` is static. */
 Counter *engine_add_counter(Engine *engine, const char *name, unsigned flags);

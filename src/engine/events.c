@@ -34,6 +34,7 @@ static bool apply_to_framework(Engine *engine, const Event *event) {
         return false;
     }
     framework_register(engine, id);
+    if (event->kind == EVENT_UPDATE_FRAMEWORK && event->account_count > 0) framework->roles = event;
     if (event->kind == EVENT_REMOVE_FRAMEWORK) remove_framework(engine, id);
     if (event->kind ==
             (framework->active ? EVENT_DEACTIVATE_FRAMEWORK : EVENT_ACTIVATE_FRAMEWORK) &&

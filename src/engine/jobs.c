@@ -62,13 +62,23 @@ static void add_stages(Engine *engine, Job *job) {
     if (has_parents) link_parents(job);
 }
 
+/* A job for a role that its framework has dropped goes to the framework's first role instead. */
+static AccountId account_in_force(const Engine *engine, AccountId account) {
+    const Event *roles = engine->frameworks[engine->scenario->accounts.at[account].framework].roles;
+    if (roles == NULL) return account;
+    for (uint32_t i = 0; i < roles->account_count; i++)
+        if (roles->accounts[i] == account) return account;
+    return roles->accounts[0];
+}
+
 static Job *new_job(Engine *engine, const JobSpec *spec) {
-    const Account *account = &engine->scenario->accounts.at[spec->account];
+    AccountId id = account_in_force(engine, spec->account);
+    const Account *account = &engine->scenario->accounts.at[id];
     uint32_t slot = slots_take(&engine->jobs);
     Job *job = slots_at(&engine->jobs, slot);
     *job = (Job){.spec = spec,
                  .sequence = engine->jobs_submitted++,
-                 .account = spec->account,
+                 .account = id,
                  .framework = account->framework,
                  .role = account->role,
                  .slot = slot,
@@ -118,7 +128,9 @@ static const char *why_rejected(Engine *engine, const Job *job) {
     const char *reason = admission_refuses(engine, job->spec);
     Scheduler *scheduler = engine->scheduler;
     if (reason != NULL || scheduler->hooks->refuses == NULL) return reason;
-    return scheduler->hooks->refuses(scheduler, job->spec);
+    JobSpec as_submitted = *job->spec;
+    as_submitted.account = job->account;
+    return scheduler->hooks->refuses(scheduler, &as_submitted);
 }
 
 void job_submit(Engine *engine, const JobSpec *spec) {

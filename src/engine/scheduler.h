@@ -79,4 +79,5 @@ struct Scheduler {
     bool keeps_own_books; /* It notes its own drift, so the engine's books add none. */
     /* Its longest timer, if that is longer than every time in the settings. It delays `stalled`. */
     Time longest_timer;
+    Time busy_until; /* It is still carrying out an event, so the run is not `done` before this. */
 };

@@ -13,7 +13,8 @@ const char *wait_cause_text(WaitCause cause) {
         [WAIT_LOCALITY] = "locality delay",
         [WAIT_GANG] = "gang holds only part of what it needs",
         [WAIT_UNMATCHED] = "request lost or never matched",
-        [WAIT_SUSPENDED] = "paused or framework inactive",
+        [WAIT_SUSPENDED] = "paused or framework inactive in its role",
+        [WAIT_MAINTENANCE] = "agent due for maintenance",
     };
     return texts[cause];
 }

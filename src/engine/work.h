@@ -77,9 +77,10 @@ typedef enum {
     WAIT_FILTERED,
     WAIT_TICK, /* For a tick, a heartbeat or a reply. */
     WAIT_LOCALITY,
-    WAIT_GANG,      /* Its gang holds some of what it needs, and waits for the rest. */
-    WAIT_UNMATCHED, /* The scheduler does not know of its request, or its answers match none. */
-    WAIT_SUSPENDED, /* Scheduling is paused, or its framework is inactive. */
+    WAIT_GANG,        /* Its gang holds some of what it needs, and waits for the rest. */
+    WAIT_UNMATCHED,   /* The scheduler does not know of its request, or its answers match none. */
+    WAIT_SUSPENDED,   /* Scheduling is paused, or its framework is inactive. */
+    WAIT_MAINTENANCE, /* It would not end before the window of the agent that has room. */
     WAIT_CAUSE_COUNT,
 } WaitCause;
 

@@ -9,6 +9,7 @@ struct ShapeQueue {
     ShapeQueue *left, *right;
     uint32_t height; /* Drawn at random; no child's is greater. */
     uint32_t slot, width;
+    Time earliest_ready;      /* Of all the stages that it has had. */
     VECTOR(Waiter *) waiters; /* A heap. */
     double amounts[];         /* The smallest demands in its subtree, then its own demand. */
 };
@@ -140,6 +141,8 @@ static ShapeQueue *queue_for(BacklogStore *store, const Backlog *backlog, const 
 void backlog_add(BacklogStore *store, Backlog *backlog, Waiter *waiter) {
     ShapeQueue *queue = waiter->queue = queue_for(store, backlog, waiter->stage->spec);
     bool is_new = queue->waiters.count == 0;
+    Time ready = waiter->stage->ready;
+    queue->earliest_ready = is_new ? ready : MIN(queue->earliest_ready, ready);
     bool goes_first = is_new || waiter_before(waiter, queue->waiters.at[0]);
     if (goes_first && !is_new) backlog->root = without_queue(backlog->root, queue);
     VECTOR_PUSH(queue->waiters, waiter);
@@ -182,7 +185,8 @@ static Waiter *search(const ShapeQueue *queue, const double *room, ShapeJudge *j
     for (; queue != NULL && is_within(queue->amounts, room, queue->width); queue = queue->right) {
         Waiter *found = search(queue->left, room, judge);
         if (found == NULL && is_within(own_demand(queue), room, queue->width))
-            found = judge->choose(judge, queue->waiters.at, queue->waiters.count);
+            found = judge->choose(judge, queue->waiters.at, queue->waiters.count,
+                                  queue->earliest_ready);
         if (found != NULL) return found;
     }
     return NULL;

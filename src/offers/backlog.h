@@ -50,10 +50,12 @@ static inline bool waiter_before(const Waiter *a, const Waiter *b) {
 bool backlog_may_fit(const Backlog *backlog, const double *room);
 
 /* Has the last word on a shape that is within the room. `waiters` are its stages, the first of
- * them at the front. It returns the one to take, or NULL to go on to the next shape. */
+ * them at the front. None was ready before `earliest_ready`. It returns the one to take, or NULL to
+ * go on to the next shape. */
 typedef struct ShapeJudge ShapeJudge;
 struct ShapeJudge {
-    Waiter *(*choose)(ShapeJudge *judge, Waiter *const *waiters, uint32_t count);
+    Waiter *(*choose)(ShapeJudge *judge, Waiter *const *waiters, uint32_t count,
+                      Time earliest_ready);
 };
 
 Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge);

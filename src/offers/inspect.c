@@ -1,57 +1,90 @@
 /* Questions that the engine puts to the model, none of which changes the run. */
 #include "offers/master.h"
 
-/* Jobs are refused here only if nothing can change who may use an agent. */
-void inspect_find_agent_kinds(Master *master) {
-    const Scenario *scenario = master->engine->scenario;
-    for (uint32_t i = 0; i < scenario->events.count; i++) {
-        EventKind kind = scenario->events.at[i].kind;
-        if (kind == EVENT_UPDATE_AGENT || kind == EVENT_UPDATE_FRAMEWORK) return;
-    }
-    bool some_are_closed = master->has_reservations || scenario->first_use[FEATURE_REVOCABLE].file;
-    for (FrameworkId id = 0; id < scenario->frameworks.count; id++)
-        some_are_closed |= !master->frameworks[id].behaviour.accepts_gpus;
-    for (AgentId id = 0; some_are_closed && id < scenario->agents.count; id++) {
-        const AgentSpec *agent = &scenario->agents.at[id];
-        const AgentSpec *before = id > 0 ? agent - 1 : NULL;
-        if (before == NULL || before->resources != agent->resources ||
-            before->revocable != agent->revocable || before->attributes.at != agent->attributes.at)
-            VECTOR_PUSH(master->agent_kinds, id);
-    }
-}
-
-static bool is_barred_by_gpus(const Master *master, const Behaviour *behaviour, const Bag *total) {
-    return !behaviour->accepts_gpus &&
+static bool is_barred_by_gpus(const Master *master, const Bag *total, bool accepts_gpus) {
+    return !accepts_gpus &&
            bag_total(total, space_find_resource(master->engine->space, "gpus")) > 0;
 }
 
-/* Whether the account could hold a task in what it may use of `bag`. */
-static bool has_room_for(const Master *master, AccountId account, Bag *bag, Bag *demand) {
-    g_autoptr(Bag) usable = bag_serving(bag, master->engine->scenario->accounts.at[account].role);
-    g_autoptr(Bag) taken = NULL;
-    if (!bag_pick(usable, demand, &taken)) return false;
-    return master->desks[account].framework->behaviour.accepts_revocable ||
-           !bag_has_revocable(taken);
+/* How many tasks, up to `enough`, the account could hold in what its role may use of `bag`. */
+static uint64_t seats_in(const Master *master, AccountId account, bool revocable, Bag *bag,
+                         Bag *demand, uint64_t enough) {
+    g_autoptr(Bag) left = bag_serving(bag, master->engine->scenario->accounts.at[account].role);
+    for (uint64_t seats = 0; seats < enough; seats++) {
+        g_autoptr(Bag) taken = NULL;
+        if (!bag_pick(left, demand, &taken) || (!revocable && bag_has_revocable(taken)))
+            return seats;
+        bag_subtract(&left, taken);
+    }
+    return enough;
 }
 
-static bool could_ever_run(const Master *master, AccountId account, const StageSpec *stage) {
-    for (uint32_t i = 0; i < master->agent_kinds.count; i++) {
-        const AgentSpec *agent = &master->engine->scenario->agents.at[master->agent_kinds.at[i]];
-        g_autoptr(Bag) total = bag_ref(agent->resources);
-        bag_add(&total, agent->revocable);
-        if (constraints_allow(stage->constraints, agent->attributes) &&
-            !is_barred_by_gpus(master, &master->desks[account].framework->behaviour, total) &&
-            has_room_for(master, account, total, stage->demand))
-            return true;
+typedef struct {
+    SeatLimit limit;
+    const Master *master;
+    AccountId account;
+    Bag *demand;
+    bool gpus, revocable; /* What the framework accepts, or may come to. */
+} Applicant;
+
+static uint64_t usable_seats(SeatLimit *limit, const AgentSpec *agent, uint64_t seats) {
+    const Applicant *applicant = (Applicant *)limit;
+    g_autoptr(Bag) total = bag_ref(agent->resources);
+    bag_add(&total, agent->revocable);
+    if (is_barred_by_gpus(applicant->master, total, applicant->gpus)) return 0;
+    if (bag_is_plain(total)) return seats;
+    return seats_in(applicant->master, applicant->account, applicant->revocable, total,
+                    applicant->demand, seats);
+}
+
+/* Such a gang would hoard up to the limit for ever. A lone task that is too large only waits. */
+static bool gang_exceeds_limit(const Master *master, RoleId role, const StageSpec *stage) {
+    const Engine *engine = master->engine;
+    const Scenario *scenario = engine->scenario;
+    if (!stage->gang || stage->tasks == 1 || engine->roles[role].limit.count == 0 ||
+        role_parent(&engine->space->roles, role) != NO_ID || master->has_reservations ||
+        scenario->first_use[FEATURE_REVOCABLE].file != NULL)
+        return false;
+    double capacity[MAX_RESOURCES];
+    bool may_grow = false;
+    for (uint32_t i = engine->next_event; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->kind == EVENT_SET_QUOTA && event->role == role) return false;
+        may_grow |= event->agent_count > 0;
     }
+    may_grow |= engine->windows.entries.count > 0;
+    for (ResourceId r = 0; r < engine->width; r++)
+        capacity[r] = may_grow ? MAX_STEPS : engine->capacity[r];
+    double guarantee[MAX_RESOURCES];
+    double limit[MAX_RESOURCES];
+    quota_resolve(engine->space, engine->roles, role, capacity, engine->width, guarantee, limit);
+    BAG_FOREACH_SCALAR (entry, stage->demand)
+        if (entry->booked * stage->tasks > limit[entry->resource] * (1 + 1e-15)) return true;
     return false;
 }
 
 const char *inspect_refuses(Scheduler *scheduler, const JobSpec *job) {
     const Master *master = as_master(scheduler);
-    for (uint32_t i = 0; master->agent_kinds.count > 0 && i < job->stage_count; i++)
-        if (!could_ever_run(master, job->account, &job->stages[i]))
-            return "a task fits only in resources that its role or framework may not use";
+    const Scenario *scenario = master->engine->scenario;
+    const Framework *framework = master->desks[job->account].framework;
+    Applicant applicant = {{usable_seats},
+                           master,
+                           job->account,
+                           NULL,
+                           framework->behaviour.accepts_gpus || framework->may_gain_capabilities,
+                           framework->behaviour.accepts_revocable ||
+                               framework->may_gain_capabilities};
+    bool may_be_barred = master->has_reservations || !applicant.gpus ||
+                         scenario->first_use[FEATURE_REVOCABLE].file != NULL;
+    for (const StageSpec *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
+        uint64_t needed = stage->gang ? stage->tasks : 1;
+        applicant.demand = stage->demand;
+        if (may_be_barred &&
+            engine_count_seats(master->engine, stage, needed, &applicant.limit) < needed)
+            return "it fits only in resources that its role or framework may not use";
+        if (gang_exceeds_limit(master, scenario->accounts.at[job->account].role, stage))
+            return "a gang is larger than its role's limit";
+    }
     return NULL;
 }
 
@@ -63,13 +96,14 @@ static bool fits_in_offers(const Master *master, const Stage *stage, AgentId id,
         if (!only_own || (offer->account == stage->job->account && offer->state != OFFER_HOARDED))
             bag_add(&room, offer->resources);
     }
-    return has_room_for(master, stage->job->account, room, stage->spec->demand);
+    bool revocable = master->frameworks[stage->job->framework].behaviour.accepts_revocable;
+    return seats_in(master, stage->job->account, revocable, room, stage->spec->demand, 1) == 1;
 }
 
 static WaitCause why_not_free(const Master *master, const Stage *stage, AgentId id) {
     const Behaviour *behaviour = &master->frameworks[stage->job->framework].behaviour;
     const Bag *total = allocator_total(master->allocator, id);
-    if (is_barred_by_gpus(master, behaviour, total)) return WAIT_RESERVED;
+    if (is_barred_by_gpus(master, total, behaviour->accepts_gpus)) return WAIT_RESERVED;
     if (master->hosts[id].offers.length > 0 && fits_in_offers(master, stage, id, false))
         return fits_in_offers(master, stage, id, true) ? WAIT_TICK : WAIT_OFFER_HELD;
     return bag_is_plain(total) ? WAIT_FRAGMENTED : WAIT_RESERVED;
@@ -77,11 +111,11 @@ static WaitCause why_not_free(const Master *master, const Stage *stage, AgentId 
 
 static WaitCause why_not_on(const Master *master, const Stage *stage, AgentId id) {
     const Agent *agent = &master->engine->agents[id];
-    if (!agent_is_open(agent) || !constraints_allow(stage->spec->constraints, agent->attributes) ||
-        stage_avoids_window(master, stage, id))
+    if (!agent_is_open(agent) || !constraints_allow(stage->spec->constraints, agent->attributes))
         return WAIT_FRAGMENTED;
     BAG_FOREACH_SCALAR (entry, stage->spec->demand)
         if (entry->booked > agent->free[entry->resource] * (1 + 1e-9)) return WAIT_FRAGMENTED;
+    if (stage_avoids_window(master, stage, id)) return WAIT_MAINTENANCE;
     if (stage_waits_for_locality(master, stage, id)) return WAIT_LOCALITY;
     switch (allocator_prospect(master->allocator, stage->job->account, id, stage->spec->demand,
                                stage->ready)) {
@@ -95,9 +129,9 @@ static WaitCause why_not_on(const Master *master, const Stage *stage, AgentId id
 
 /* Each agent has its own obstacle. The one to name is that of the agent that comes nearest. */
 WaitCause inspect_why_waiting(Scheduler *scheduler, const Stage *stage) {
-    static const WaitCause nearest_first[] = {WAIT_TICK,     WAIT_BEHIND_OTHERS, WAIT_LOCALITY,
-                                              WAIT_FILTERED, WAIT_QUOTA,         WAIT_OFFER_HELD,
-                                              WAIT_RESERVED};
+    static const WaitCause nearest_first[] = {WAIT_TICK,        WAIT_BEHIND_OTHERS, WAIT_LOCALITY,
+                                              WAIT_FILTERED,    WAIT_QUOTA,         WAIT_OFFER_HELD,
+                                              WAIT_MAINTENANCE, WAIT_RESERVED};
     Master *master = as_master(scheduler);
     const Waiter *waiter = slots_at(&master->waiters, stage->slot);
     WaitCause cause = WAIT_FRAGMENTED;

@@ -45,7 +45,8 @@ static void let_frameworks_act(Master *master) {
 
 static void run(Master *master) {
     const Allocation *allocation = NULL;
-    if (master->may_bounce && !master->engine->logging)
+    /* A framework's operation would call the allocator in the middle of the run. */
+    if (master->pending_operations == 0 && !master->engine->logging)
         allocation = allocator_run_with(master->allocator, &master->bidders);
     if (allocation == NULL) allocation = allocator_run(master->allocator);
     for (uint32_t i = 0; i < allocation->grants.count; i++)

@@ -55,6 +55,7 @@ typedef struct {
     uint64_t session, session_jobs, session_tasks;
     Time next_look; /* When a timer of its will next fire; TIME_UNSET if none is set. */
     Time thinking_until;
+    bool may_gain_capabilities; /* Through an event. */
     bool in_session, has_news;
     bool saw_preference; /* A task of this session passed up an offer for want of locality. */
 } Framework;
@@ -105,9 +106,8 @@ typedef struct {
     TimeHeap timers;
     VECTOR(Framework *) with_news; /* Frameworks that have offers to look at in this round. */
     VECTOR(GangSeat) gang_seats;
-    VECTOR(AgentId) agent_kinds; /* One agent of each kind, if some may be closed to a job. */
+    uint32_t pending_operations; /* Of all frameworks. */
     uint64_t sessions, stages_seen;
-    bool may_bounce; /* No framework makes operations, which would call the allocator mid-run. */
     bool shuffles, quotas_are_stale, has_reservations;
 } Master;
 
@@ -202,7 +202,6 @@ void roles_refresh_quotas(Master *master);
 void roles_warn_of_nested_quota(const Master *master);
 
 /* inspect.c */
-void inspect_find_agent_kinds(Master *master);
 const char *inspect_refuses(Scheduler *scheduler, const JobSpec *job);
 WaitCause inspect_why_waiting(Scheduler *scheduler, const Stage *stage);
 void inspect_read(Scheduler *scheduler, Readings *readings);

@@ -29,7 +29,6 @@ void master_destroy(Scheduler *scheduler) {
     time_heap_clear(&master->timers);
     g_free(master->with_news.at);
     g_free(master->gang_seats.at);
-    g_free(master->agent_kinds.at);
     g_free(master->frameworks);
     g_free(master->desks);
     g_free(master->hosts);
@@ -114,6 +113,11 @@ static void add_frameworks(Master *master) {
                                              .thinking_until = TIME_UNSET};
         behaviour_read(&master->frameworks[id].behaviour, scenario->space, spec->settings, false);
     }
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->settings != NULL && settings_given_here(event->settings, "capabilities"))
+            master->frameworks[event->framework].may_gain_capabilities = true;
+    }
     for (AccountId id = 0; id < scenario->accounts.count; id++)
         master->desks[id].framework = &master->frameworks[scenario->accounts.at[id].framework];
 }
@@ -138,14 +142,12 @@ static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
         .job_sessions = SLOTS_OF(uint64_t),
         .inverse_replies = drain_new_replies(),
         .bidders = session_bidders(),
-        .may_bounce = scenario->first_use[FEATURE_FRAMEWORK_OPERATIONS].file == NULL,
         .quotas_are_stale = true,
         .has_reservations = scenario->first_use[FEATURE_RESERVATIONS].file != NULL,
     };
     backlog_store_init(&master->backlogs, engine->width);
     add_allocator(master);
     add_frameworks(master);
-    inspect_find_agent_kinds(master);
     roles_warn_of_nested_quota(master);
     if (operations_check(master, error)) return &master->scheduler;
     master_destroy(&master->scheduler);

@@ -67,6 +67,14 @@ bool operations_await_offer(const Master *master, AccountId account) {
 void operation_wait_for_offer(Master *master, const Event *event) {
     Framework *framework = &master->frameworks[event->framework];
     VECTOR_PUSH(framework->operations, event);
+    master->pending_operations++;
+    /* With no work left, the run goes on for as long as one more offer can take to be read. */
+    const Behaviour *behaviour = &framework->behaviour;
+    Time timers[] = {master->interval, behaviour->refuse, behaviour->hold, behaviour->think_job};
+    Time read_by = master->engine->now;
+    for (size_t i = 0; i < G_N_ELEMENTS(timers); i++)
+        if (timers[i] != TIME_FOREVER) read_by = time_add(read_by, timers[i]);
+    master->scheduler.busy_until = MAX(master->scheduler.busy_until, read_by);
     for (uint32_t i = 0; i < framework->account_count; i++)
         desk_review_suppression(master, framework->accounts[i]);
 }
@@ -92,6 +100,12 @@ static bool try_to_make(Master *master, const Event *event, Offer *offer) {
     return true;
 }
 
+static void keep_first(Master *master, Framework *framework, uint32_t count) {
+    master->pending_operations -= framework->operations.count - count;
+    framework->operations.count = count;
+    if (master->pending_operations == 0) master->scheduler.busy_until = 0;
+}
+
 void operations_make_from(Master *master, Offer *offer) {
     Framework *framework = master->desks[offer->account].framework;
     uint32_t kept = 0;
@@ -99,7 +113,7 @@ void operations_make_from(Master *master, Offer *offer) {
         const Event *event = framework->operations.at[i];
         if (!try_to_make(master, event, offer)) framework->operations.at[kept++] = event;
     }
-    framework->operations.count = kept;
+    keep_first(master, framework, kept);
 }
 
 void operations_give_up(Master *master, Framework *framework) {
@@ -108,5 +122,5 @@ void operations_give_up(Master *master, Framework *framework) {
         count_outcome(master, event, framework->accounts[0], NO_ID, event->operation.resources,
                       false);
     }
-    framework->operations.count = 0;
+    keep_first(master, framework, 0);
 }

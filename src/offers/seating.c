@@ -37,13 +37,18 @@ static const Behaviour *behaviour_of(const Master *master, const Stage *stage) {
     return &master->frameworks[stage->job->framework].behaviour;
 }
 
-bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent) {
+static bool waits_for_locality(const Master *master, const Stage *stage, Time ready,
+                               AgentId agent) {
     Locality locality = locality_on(master, stage, agent);
     if (!locality_is_away(locality)) return false;
     Time delay = behaviour_of(master, stage)->locality_delay;
     if (locality == LOCALITY_OFF_SWITCH && stage->spec->constraints->agent_count > 0)
         delay = time_add(delay, delay);
-    return master->engine->now < time_add(stage->ready, delay);
+    return master->engine->now < time_add(ready, delay);
+}
+
+bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent) {
+    return waits_for_locality(master, stage, stage->ready, agent);
 }
 
 bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent) {
@@ -83,25 +88,29 @@ static bool fits(Master *master, const Bag *available, Bag *demand) {
     return books_agree;
 }
 
-static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count) {
+static bool may_go_now(const Master *master, const Stage *stage, AgentId agent) {
+    return !stage_avoids_window(master, stage, agent) &&
+           (stage->spec->constraints == NULL || !stage_waits_for_locality(master, stage, agent));
+}
+
+static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count,
+                      Time earliest_ready) {
     const Usher *usher = (Usher *)judge;
     Master *master = usher->master;
     AgentId agent = usher->offer->agent;
     const StageSpec *spec = waiters[0]->stage->spec;
     if (spec->constraints != NULL &&
         (!constraints_allow(spec->constraints, master->engine->agents[agent].attributes) ||
-         stage_waits_for_locality(master, waiters[0]->stage, agent)))
+         waits_for_locality(master, waiters[0]->stage, earliest_ready, agent)))
         return NULL;
 
     Waiter *chosen = waiters[0];
-    if (G_UNLIKELY(stage_avoids_window(master, chosen->stage, agent))) {
-        chosen = NULL; /* A shorter one behind it may still end in time. */
-        for (uint32_t i = 1; i < count; i++) {
+    if (G_UNLIKELY(!may_go_now(master, chosen->stage, agent))) {
+        chosen = NULL; /* One behind it may be shorter, or may have waited for longer. */
+        for (uint32_t i = 1; i < count; i++)
             if ((chosen == NULL || waiter_before(waiters[i], chosen)) &&
-                !stage_avoids_window(master, waiters[i]->stage, agent) &&
-                !stage_waits_for_locality(master, waiters[i]->stage, agent))
+                may_go_now(master, waiters[i]->stage, agent))
                 chosen = waiters[i];
-        }
     }
     return chosen != NULL && fits(master, usher->offer->unseated, spec->demand) ? chosen : NULL;
 }
@@ -109,7 +118,7 @@ static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count)
 static Waiter *find_gang(Usher *usher, const Desk *desk, const double *room) {
     for (const GList *link = desk->seating.head; link != NULL; link = link->next) {
         Waiter *gang = link->data;
-        if (gang->unseated > 0) return choose(&usher->judge, &gang, 1);
+        if (gang->unseated > 0) return choose(&usher->judge, &gang, 1, gang->stage->ready);
     }
     return backlog_search(&desk->gangs, room, &usher->judge);
 }

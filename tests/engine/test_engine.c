@@ -63,6 +63,12 @@ Test(engine, rejects_only_what_could_never_run) {
          TWO JOBS JOB("j", "3", "duration: 1") JOB("g", "2", "tasks: 3, gang: true, duration: 1")
              JOB("k", "1", "duration: 1"),
          "k@a:0-1 | j:a task fits no agent | g:a gang does not fit in the cluster"},
+        {"an agent that is updated counts once, and one that has gone not at all",
+         TWO JOBS JOB("g", "2", "tasks: 3, gang: true, duration: 1")
+             JOB("h", "2", "submit: 2, tasks: 2, gang: true, duration: 1")
+                 EVENTS EVENT("at: 1, do: update_agent, agent: a, attributes: {x: y}")
+                     EVENT("at: 2, do: remove_agent, agent: b"),
+         "| g:a gang does not fit in the cluster | h:a gang does not fit in the cluster"},
         {"agents that are yet to come or to grow count",
          ONE JOBS JOB("j", "3", "duration: 1") JOB("k", "4", "duration: 1")
              EVENTS EVENT("at: 5, do: add_agent, name: b, resources: 'cpus:3'")

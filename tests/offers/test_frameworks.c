@@ -44,7 +44,7 @@ Test(frameworks, launching) {
          "cluster: [{name: a, resources: 'cpus:4;gpus:1'}, {name: b, resources: 'cpus:2'}]\n"
          "offers: {capabilities: []}\n" JOBS JOB("j", "1", "duration: 1")
              JOB("k", "3", "duration: 1"),
-         "j@b:0-1 | k:a task fits only in resources that its role or framework may not use"},
+         "j@b:0-1 | k:it fits only in resources that its role or framework may not use"},
     };
     check(timelines, G_N_ELEMENTS(timelines));
 }
@@ -96,6 +96,15 @@ Test(frameworks, choosing_agents) {
          "          {name: c, rack: y, resources: 'cpus:2'}]\nremote_slowdown: 2\noffers: {refuse: "
          "0}\n" JOBS JOB("j", "2", "tasks: 3, duration: 10, prefer: [c]"),
          "j@c:0-10 j@b:3-23 j@a:6-26"},
+        {"a task whose delay is over passes one whose delay is not",
+         TWO "offers: {refuse: 0, locality_delay: 10}\n" JOBS JOB(
+             "j", "2", "duration: 99, prefer: &p [b]") JOB("k", "2", "duration: 1, prefer: *p")
+             JOB("l", "2", "submit: 9, duration: 1, priority: 1, prefer: *p"),
+         "k@a:10-11 l@a:19-20 j@b:0-99"},
+        {"a task that avoids a window says so",
+         ONE "until: 5\n" JOBS JOB("j", "1", "duration: 20")
+             EVENTS EVENT("at: 0, do: maintenance, agent: a, start: 10"),
+         "| j:agent due for maintenance"},
         {"only a task that ends in time starts before a window",
          ONE JOBS JOB("j", "1", "duration: 20") JOB("k", "1", "duration: 10")
              EVENTS EVENT("at: 0, do: maintenance, agent: a, start: 10, duration: 5"),
@@ -121,6 +130,15 @@ Test(frameworks, gangs) {
          TWO JOBS JOB("j", "2", "duration: 10") JOB("g", "2", "tasks: 2, gang: true, duration: 1")
              JOB("k", "2", "submit: 1, duration: 1"),
          "j@a:0-10 g@b:10-11 g@a:10-11 k@a:11-12"},
+        {"one that could never be seated is rejected, whatever else is updated",
+         "cluster: [{name: a, resources: 'cpus:2;cpus(x):2'}]\n" JOBS JOB(
+             "g", "1", "tasks: 3, gang: true, duration: 1") JOB("k", "1", "duration: 1")
+             EVENTS EVENT("at: 9, do: update_framework, framework: default, refuse: 1"),
+         "k@a:0-1 | g:it fits only in resources that its role or framework may not use"},
+        {"and one that is above its role's limit",
+         TWO "roles: [{name: default, limit: 50%}]\n" JOBS JOB(
+             "g", "1", "tasks: 3, gang: true, duration: 1") JOB("k", "1", "duration: 1"),
+         "k@a:0-1 | g:a gang is larger than its role's limit"},
         {"two gangs deadlock",
          TWO JOBS JOB("g", "2", "framework: e, tasks: 2, gang: true, duration: 1")
              JOB("h", "2", "framework: f, tasks: 2, gang: true, duration: 1"),
@@ -149,10 +167,11 @@ Test(frameworks, the_operator_holds_things_up) {
          TWO JOBS JOB("j", "2", "tasks: 2, duration: 9")
              EVENTS EVENT("at: 0, do: whitelist, agents: [b]") EVENT("at: 1.5, do: whitelist"),
          "j@b:0-9 j@a:2-11"},
-        {"work in a role that the framework has dropped",
-         ONE JOBS JOB("j", "2", "tasks: 2, duration: 2")
+        {"waiting work stays in a role that the framework drops, and later work follows the "
+         "framework",
+         ONE JOBS JOB("j", "2", "tasks: 2, duration: 2") JOB("k", "2", "submit: 5, duration: 1")
              EVENTS EVENT("at: 1, do: update_framework, framework: default, role: other"),
-         "j@a:0-2 | j:paused or framework inactive"},
+         "j@a:0-2 k@a:5-6 | j:paused or framework inactive in its role"},
         {"a limit as a percentage follows the cluster",
          ONE
          "roles: [{name: default, limit: 50%}]\n" JOBS JOB("j", "1", "tasks: 3, duration: forever")
@@ -220,4 +239,32 @@ Test(frameworks, skipped_offers_are_counted) {
                      "j", "1", "duration: 1") JOB("k", "1", "submit: 3650d, duration: 1"));
     cr_expect_eq(simulated_metric(run, "offers_made"), 600);
     cr_expect_eq(simulated_metric(run, "offers_declined"), 598);
+}
+
+/* Enough agents and frameworks for every shortcut of the allocator to come into play, with more
+ * frameworks at times than there are lanes. */
+Test(frameworks, shortcuts_change_nothing_in_a_crowd) {
+    static const char *const crowds[][3] = {
+        {"frameworks.f.count=2", "offers.refuse=5", "scheduler.policy=drf"},
+        {"frameworks.f.count=12", "offers.refuse=1", "scheduler.policy=fifo"},
+        {"frameworks.f.count=9", "frameworks.f.role=shared", "scheduler.policy=asset"},
+        {"frameworks.f.count=60", "offers.refuse=20", "scheduler.policy=drf"},
+        {"frameworks.f.count=40", "offers.suppress=false", "scheduler.policy=fair-share"}};
+    const char *text =
+        "cluster: [{name: n, count: 40, resources: {cpus: 4, mem: 8GB}}]\nframeworks: [{name: f, "
+        "count: 1}]\n"
+        "workload: {generate: {framework: f, jobs: 300, load: 1.5, tasks: {uniform: [1, 6]},\n"
+        "  duration: {exponential: 30}, resources: {cpus: {choice: [0.5, 1, 3]}, mem: {choice: "
+        "[512, 3GB]}}}}\n"
+        "events: [{at: 20, do: fail_agent, agent: n-3}, {at: 30, do: recover_agent, agent: n-3},\n"
+        "  {at: 25, do: deactivate_framework, framework: f-1}, {at: 27, do: activate_framework, "
+        "framework: f-1}]";
+    for (size_t i = 0; i < G_N_ELEMENTS(crowds); i++) {
+        const char *const *set = WORDS(crowds[i][0], crowds[i][1], crowds[i][2]);
+        g_autoptr(Simulated) run = SIMULATE(.text = text, .set = set, .no_verify = true);
+        g_autoptr(Simulated) plain =
+            SIMULATE(.text = text, .set = set, .no_verify = true, .no_shortcuts = true);
+        cr_expect_eq(simulated_metric(run, "jobs_finished"), 300);
+        cr_expect_null(simulated_difference(run, plain), "%s", crowds[i][0]);
+    }
 }

@@ -141,6 +141,14 @@ Test(operator, a_framework_reserves_from_an_offer_and_later_releases) {
     cr_expect_eq(simulated_job(run, "j", "starting_time"), 21);
 }
 
+Test(operator, the_run_waits_for_a_framework_to_make_its_operation) {
+    g_autoptr(Simulated) run = SIMULATE(
+            .text = "cluster: [{name: a, resources: 'cpus:2'}]\nframeworks: [{name: db, hold: 1}]\n"
+                    "events: [{at: 5, do: reserve, framework: db, role: db, resources: 'cpus:1'}]");
+    expect_outcome(run, 1, 0, 0);
+    cr_expect_eq(simulated_metric(run, "end_time"), 6);
+}
+
 Test(operator, reservations_survive_a_failure) {
     g_autoptr(Simulated) run =
         SIMULATE(.text =

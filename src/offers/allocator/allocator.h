@@ -186,7 +186,7 @@ const double *allocator_consumption(Allocator *allocator, RoleId role);
 typedef enum {
     PROSPECT_OFFER,    /* It would be offered enough, were it first in line. */
     PROSPECT_PASSED,   /* The same, but the last grant there, since `since`, went to another. */
-    PROSPECT_FILTERED, /* One of its filters stands in the way. */
+    PROSPECT_FILTERED, /* One of its filters stands in the way, or its minimum size. */
     PROSPECT_QUOTA,    /* Its limit does, or others' guarantees. */
     PROSPECT_NONE,     /* It may not be offered enough of what is free. */
 } Prospect;

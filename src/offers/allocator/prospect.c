@@ -15,8 +15,8 @@ Prospect allocator_prospect(Allocator *allocator, AccountId account, AgentId age
     AgentBook *book = &allocator->agents[agent];
     const Client *client = &allocator->clients[account];
     g_autoptr(Bag) candidate = run_usable_part(allocator, book, client);
-    if (!would_hold(candidate, demand) || !minimum_size_met(client->minimum, candidate))
-        return PROSPECT_NONE;
+    if (!would_hold(candidate, demand)) return PROSPECT_NONE;
+    if (!minimum_size_met(client->minimum, candidate)) return PROSPECT_FILTERED;
     if (allocator->quotas.count > 0) {
         g_autoptr(Bag) owed = quota_is_unmet(allocator, client->role) ? bag_ref(candidate) : NULL;
         if (owed != NULL) quota_trim(allocator, client->role, true, &owed);

@@ -2,7 +2,7 @@
  * each alone below a sibling. Their order is then a short list, which is kept here for the length
  * of the run, and the sorter hears only of what is really granted. It is exact because each key
  * comes from the same policy and the same amounts as the sorter's would. */
-#include "offers/allocator/state.h"
+#include "offers/allocator/prefetch.h"
 
 typedef struct {
     AccountId account;

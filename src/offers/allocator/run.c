@@ -1,6 +1,6 @@
 /* One allocation run: a pass over the agents for unmet guarantees, then a pass for everyone. On
  * each agent the accounts are asked in the sorter's order, and each gets all that it may have. */
-#include "offers/allocator/state.h"
+#include "offers/allocator/prefetch.h"
 
 Bag *run_usable_part(const Allocator *allocator, const AgentBook *book, const Client *client) {
     if (book->has_gpus && !client->accepts_gpus) return NULL;
@@ -113,26 +113,6 @@ static void serve_guarantees(Allocator *allocator) {
         visit(allocator, allocator->visited.at[i], PASS_GUARANTEES);
         if (allocator->allocation.grants.count > grants && !anyone_is_owed(allocator)) return;
     }
-}
-
-static void prefetch(const void *start, size_t size) {
-    enum { CACHE_LINE = 64 };
-    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
-    __builtin_prefetch((const char *)start + size - 1);
-}
-
-/* A shuffled walk defeats the processor's own guess at what comes next. */
-void run_prefetch(const Allocator *allocator, uint32_t index) {
-    enum { FAR = 10, NEAR = 5, AGENTS_IN_CACHE = 1000 };
-    if (index + FAR >= allocator->visited.count || allocator->options.agent_count < AGENTS_IN_CACHE)
-        return;
-    AgentId later = allocator->visited.at[index + FAR];
-    prefetch(&allocator->agents[later], offsetof(AgentBook, total));
-    if (allocator->lanes.used > 0)
-        prefetch(lane_row(allocator, later), allocator->lanes.used * sizeof(Time));
-    const AgentBook *soon = &allocator->agents[allocator->visited.at[index + NEAR]];
-    if (soon->free != NULL) prefetch(soon->free, sizeof(Bag) + 2 * sizeof(BagEntry));
-    if (soon->filters.count > 0) prefetch(soon->filters.at, soon->filters.count * sizeof(Filter));
 }
 
 void run_sleep_until(Allocator *allocator, AgentId id, Time time) {

@@ -173,7 +173,6 @@ bool bounce_serve_sole_bidder(Allocator *allocator); /* False if there is none. 
 bool rota_serve(Allocator *allocator);
 
 /* run.c */
-void run_prefetch(const Allocator *allocator, uint32_t index); /* For later visits than this one. */
 void run_sleep_until(Allocator *allocator, AgentId id, Time time);
 void run_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources); /* Takes it. */
 typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
