@@ -164,7 +164,9 @@ void framework_changed(Scheduler *scheduler, FrameworkId id, FrameworkChange cha
 void framework_update(Master *master, const Event *event);
 
 /* seating.c */
-bool desk_may_use(const Master *master, const Desk *desk, const Bag *resources);
+/* Under `float` the room is padded, so that a near miss reaches the fit test and is counted. */
+void measure_room(const Master *master, const Bag *resources, double *room);
+bool desk_may_use(const Desk *desk, const double *room);
 void seat_tasks(Master *master, Offer *offer, bool away_too);
 bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent);
 bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent);

@@ -11,19 +11,15 @@ static bool is_float(const Master *master) {
     return master->engine->space->arithmetic == ARITHMETIC_FLOAT;
 }
 
-/* Under `float` the room is padded, so that a near miss reaches the fit test and is counted. */
-static void measure_room(const Master *master, const Bag *resources, double *room) {
+void measure_room(const Master *master, const Bag *resources, double *room) {
     uint32_t width = master->engine->width;
-    for (uint32_t r = 0; r < width; r++) room[r] = 0;
-    bag_accumulate(resources, 1, room);
+    bag_amounts(resources, width, room);
     for (uint32_t r = 0; is_float(master) && r < width; r++) room[r] += room[r] * 1e-6 + 1e-6;
 }
 
-bool desk_may_use(const Master *master, const Desk *desk, const Bag *resources) {
+bool desk_may_use(const Desk *desk, const double *room) {
     if (desk->framework->operations.count > 0) return true;
     if (desk->unseated == 0) return false;
-    double room[MAX_RESOURCES];
-    measure_room(master, resources, room);
     return backlog_may_fit(&desk->tasks, room) || backlog_may_fit(&desk->gangs, room) ||
            desk->seating.length > 0;
 }

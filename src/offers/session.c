@@ -217,13 +217,15 @@ static void keep_offer(Master *master, Grant grant) {
     session_note_news(master, framework);
 }
 
-static bool declines_at_once(const Master *master, const Desk *desk, const Bag *resources) {
-    return answers_at_once(desk->framework) && !desk_may_use(master, desk, resources);
+static bool declines_at_once(const Desk *desk, const double *room) {
+    return answers_at_once(desk->framework) && !desk_may_use(desk, room);
 }
 
 void session_receive(Master *master, Grant grant) {
     note_offer(master, grant);
-    if (declines_at_once(master, &master->desks[grant.account], grant.resources)) {
+    double room[MAX_RESOURCES];
+    measure_room(master, grant.resources, room);
+    if (declines_at_once(&master->desks[grant.account], room)) {
         decline(master, grant.account, grant.agent, grant.resources);
         bag_unref(grant.resources);
     } else {
@@ -235,13 +237,14 @@ static Master *master_of(Bidders *bidders) {
     return (Master *)((char *)bidders - offsetof(Master, bidders));
 }
 
-static Reply reply_in_run(Bidders *bidders, AccountId account, const Bag *resources, Time *refuse) {
+static Reply reply_in_run(Bidders *bidders, AccountId account, const double *amounts,
+                          Time *refuse) {
     const Master *master = master_of(bidders);
     const Desk *desk = &master->desks[account];
-    if (!declines_at_once(master, desk, resources)) return REPLY_LATER;
-    if (is_about_to_suppress(master, desk)) return REPLY_DECLINE_ALL;
-    *refuse = desk->framework->behaviour.refuse;
-    return REPLY_DECLINE;
+    if (!declines_at_once(desk, amounts)) return REPLY_LATER;
+    bool has_enough = is_about_to_suppress(master, desk);
+    *refuse = has_enough ? 0 : desk->framework->behaviour.refuse;
+    return has_enough ? REPLY_DECLINE_ALL : REPLY_DECLINE;
 }
 
 static void receive_in_run(Bidders *bidders, Grant grant) {

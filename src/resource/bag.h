@@ -93,6 +93,12 @@ static inline void bag_accumulate(const Bag *bag, double times, double *amounts)
     BAG_FOREACH_SCALAR (entry, bag) amounts[entry->resource] += times * entry->booked;
 }
 
+/* The bag's scalars as `width` amounts. */
+static inline void bag_amounts(const Bag *bag, uint32_t width, double *amounts) {
+    for (uint32_t r = 0; r < width; r++) amounts[r] = 0;
+    bag_accumulate(bag, 1, amounts);
+}
+
 /* Whether every entry has TAG_PLAIN. */
 static inline bool bag_is_plain(const Bag *bag) {
     return bag == NULL || bag->entries[bag->count - 1].tag == TAG_PLAIN;

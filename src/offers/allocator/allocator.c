@@ -21,11 +21,14 @@ Allocator *allocator_new(const AllocatorOptions *options) {
         .roles = g_new0(RoleBook, space->roles.parents.count + 1),
         .ranker = {rank_as_mesos},
         .wake_at = g_new0(Time, options->agent_count + 1),
+        .cards = g_new(Card, options->agent_count + 1),
+        .shuffled = g_new(AgentId, options->agent_count + 1),
         .shuffles = random_stream(options->seed, "agent order"),
     };
     allocator->launched = g_new0(double, (size_t)options->account_count * allocator->width + 1);
     allocator->bounced_amounts =
         g_new0(double, (size_t)options->account_count * allocator->width + 1);
+    allocator->card_amounts = g_new(double, (size_t)options->agent_count * allocator->width + 1);
     allocator->tree = tenant_tree_new(space, options->policy, &allocator->ranker);
     agent_order_init(&allocator->order, options->agent_count, options->shuffles_agents);
     VECTOR_RESERVE(allocator->visited, options->agent_count + 1);
@@ -55,6 +58,9 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->frameworks);
     g_free(allocator->roles);
     g_free(allocator->launched);
+    g_free(allocator->cards);
+    g_free(allocator->card_amounts);
+    g_free(allocator->shuffled);
     g_free(allocator->lanes.expiries);
     g_free(allocator->bounced.at);
     g_free(allocator->bounced_amounts);

@@ -161,8 +161,8 @@ typedef enum {
 /* For a caller that knows at once how its frameworks will reply. No hook may call the allocator. */
 typedef struct Bidders Bidders;
 struct Bidders {
-    /* It sets `*refuse` if it declines with a filter. */
-    Reply (*reply)(Bidders *bidders, AccountId account, const Bag *resources, Time *refuse);
+    /* About a grant of these amounts. If it declines it sets `*refuse`, to 0 for no filter. */
+    Reply (*reply)(Bidders *bidders, AccountId account, const double *amounts, Time *refuse);
     void (*receive)(Bidders *bidders, Grant grant);
     void (*count_declined)(Bidders *bidders, AccountId account, uint32_t grants);
 };

@@ -22,7 +22,9 @@ static double *bounced_amounts(const Allocator *allocator, AccountId account) {
 
 Reply bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Time *again) {
     Time refuse = 0;
-    Reply reply = allocator->bidders->reply(allocator->bidders, account, book->free, &refuse);
+    double amounts[MAX_RESOURCES];
+    bag_amounts(book->free, allocator->width, amounts);
+    Reply reply = allocator->bidders->reply(allocator->bidders, account, amounts, &refuse);
     if (reply == REPLY_LATER) return reply;
     *again = refuse > 0 ? filters_add(allocator, book, account, book->free, refuse) : 0;
     bounce_count(allocator, account, book);

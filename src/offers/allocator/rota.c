@@ -1,20 +1,27 @@
 /* The rota shortcut: the bounce shortcut for a run among a few accounts that are all siblings, or
  * each alone below a sibling. Their order is then a short list, which is kept here for the length
  * of the run, and the sorter hears only of what is really granted. It is exact because each key
- * comes from the same policy and the same amounts as the sorter's would. */
-#include "offers/allocator/prefetch.h"
+ * comes from the same policy and the same amounts as the sorter's would.
+ *
+ * Only the choice of a bidder needs the shuffled order, in which every agent's books would miss the
+ * cache. So a small card is made for each agent first, and the filters are written last. */
+#include "offers/allocator/state.h"
 
 typedef struct {
     AccountId account;
     const Client *client;
     AllocsimTenant view; /* Of the tenant that competes for it, but with `held` below. */
     Rank rank;
+    uint32_t bit; /* Stands for it in a card. */
+    Time refuse;  /* Of its latest reply. */
     double held[MAX_RESOURCES];
 } Bidder;
 
 typedef struct {
     Allocator *allocator;
     uint32_t count;
+    uint32_t everyone;           /* The bits of all bidders. */
+    uint32_t bit_of_lane[LANES]; /* Of its owner, or 0 if that is no bidder. */
     Bidder *order[LANES];
     Bidder bidders[LANES];
 } Rota;
@@ -46,6 +53,9 @@ static bool add_bidder(Rota *rota, const Tenant *competitor, Rank rank) {
     bidder->account = leaf->owner;
     bidder->client = client;
     bidder->rank = rank;
+    bidder->bit = 1U << rota->count;
+    rota->everyone |= bidder->bit;
+    if (client->lane != NO_ID) rota->bit_of_lane[client->lane] = bidder->bit;
     bidder->view = competitor->view;
     bidder->view.held =
         memcpy(bidder->held, competitor->view.held, allocator->width * sizeof(double));
@@ -69,11 +79,11 @@ static bool draw_up(Rota *rota) {
     return true;
 }
 
-static void charge(Rota *rota, uint32_t position, const Bag *granted) {
+static void charge(Rota *rota, uint32_t position, const double *granted) {
     if (rota->count == 1) return;
     Policy *policy = rota->allocator->options.policy;
     Bidder *bidder = rota->order[position];
-    bag_accumulate(granted, 1, bidder->held);
+    for (uint32_t r = 0; r < rota->allocator->width; r++) bidder->held[r] += granted[r];
     if (policy->hooks->tenant_key != NULL)
         bidder->rank.key = policy_tenant_key(policy, &bidder->view);
     bidder->rank.tie++;
@@ -90,40 +100,96 @@ static Time blocked_until(const Allocator *allocator, const Bidder *bidder, Agen
     return filters_block_until(allocator, book, bidder->account, book->free);
 }
 
-/* Returns the earliest time at which another visit could grant anything. */
-static Time visit(Rota *rota, AgentId id) {
+static double *card_amounts(const Allocator *allocator, AgentId id) {
+    return &allocator->card_amounts[(size_t)id * allocator->width];
+}
+
+static uint32_t find_blocked(const Rota *rota, AgentId id) {
+    const Allocator *allocator = rota->allocator;
+    uint32_t blocked = 0;
+    if (allocator->agents[id].filters.count > 0) {
+        for (const Bidder *bidder = rota->bidders; bidder < rota->bidders + rota->count; bidder++)
+            if (blocked_until(allocator, bidder, id) != 0) blocked |= bidder->bit;
+    } else if (allocator->agents[id].refused_in_lanes != NULL) {
+        const Time *row = lane_row(allocator, id);
+        for (uint32_t lane = 0; lane < allocator->lanes.used; lane++)
+            blocked |= rota->bit_of_lane[lane] & -(uint32_t)(row[lane] > allocator->now);
+    }
+    return blocked;
+}
+
+/* For an agent on which every bidder is blocked, during a visit. */
+static void sleep_until_one_is_not(const Rota *rota, AgentId id) {
+    Time earliest = TIME_FOREVER;
+    for (const Bidder *bidder = rota->bidders; bidder < rota->bidders + rota->count; bidder++) {
+        Time until = blocked_until(rota->allocator, bidder, id);
+        earliest = MIN(earliest, until);
+    }
+    run_sleep_until(rota->allocator, id, earliest);
+}
+
+/* Returns whether anyone can be granted the agent. */
+static bool make_card(const Rota *rota, AgentId id) {
     Allocator *allocator = rota->allocator;
-    AgentBook *book = &allocator->agents[id];
-    if (!book->offerable) return TIME_FOREVER;
+    const AgentBook *book = &allocator->agents[id];
+    if (!book->offerable) {
+        run_sleep_until(allocator, id, TIME_FOREVER);
+        return false;
+    }
     filters_begin_lane_visit(allocator, id);
-    Time next_chance = TIME_FOREVER;
+    /* Filters get into the lanes only here, so with any left, the card's amounts still hold. */
+    if (book->refused_in_lanes == NULL)
+        bag_amounts(book->free, allocator->width, card_amounts(allocator, id));
+    allocator->cards[id] = (Card){find_blocked(rota, id), NO_ID};
+    if (allocator->cards[id].blocked != rota->everyone) return true;
+    sleep_until_one_is_not(rota, id);
+    return false;
+}
+
+static void grant_or_bounce(Rota *rota, AgentId id) {
+    Allocator *allocator = rota->allocator;
+    Card *card = &allocator->cards[id];
     uint32_t position = 0;
-    for (Time until; (until = blocked_until(allocator, rota->order[position], id)) != 0;) {
-        next_chance = MIN(next_chance, until);
-        if (++position == rota->count) return next_chance;
+    while ((card->blocked & rota->order[position]->bit) != 0) position++;
+    Bidder *bidder = rota->order[position];
+    const double *amounts = card_amounts(allocator, id);
+    charge(rota, position, amounts);
+    Bidders *bidders = allocator->bidders;
+    if (bidders->reply(bidders, bidder->account, amounts, &bidder->refuse) == REPLY_LATER)
+        run_grant(allocator, bidder->account, id, bag_ref(allocator->agents[id].free));
+    else
+        card->decliner = (uint32_t)(bidder - rota->bidders);
+}
+
+static void write_filter(const Rota *rota, AgentId id) {
+    Allocator *allocator = rota->allocator;
+    Card card = allocator->cards[id];
+    if (card.decliner == NO_ID) return;
+    const Bidder *bidder = &rota->bidders[card.decliner];
+    bounce_count(allocator, bidder->account, &allocator->agents[id]);
+    if (bidder->refuse > 0) filters_add_in_lane(allocator, id, bidder->account, bidder->refuse);
+    if (bidder->refuse == 0 || (card.blocked | bidder->bit) != rota->everyone) {
+        run_sleep_until(allocator, id, 0);
+        return;
     }
-    AccountId account = rota->order[position]->account;
-    charge(rota, position, book->free);
-    Time refuse = 0;
-    if (allocator->bidders->reply(allocator->bidders, account, book->free, &refuse) ==
-        REPLY_LATER) {
-        run_grant(allocator, account, id, bag_ref(book->free));
-        return TIME_FOREVER;
-    }
-    bounce_count(allocator, account, book);
-    Time again = refuse > 0 ? filters_add_in_lane(allocator, id, account, refuse) : 0;
-    return position + 1 < rota->count ? 0 : MIN(next_chance, again);
+    filters_begin_lane_visit(allocator, id);
+    sleep_until_one_is_not(rota, id);
 }
 
 bool rota_serve(Allocator *allocator) {
-    Rota rota; /* It is large, and only its first `count` bidders are ever read. */
+    Rota rota;
+    memset(&rota, 0,
+           offsetof(Rota, order)); /* The rest is large, and is written before it is read. */
     rota.allocator = allocator;
-    rota.count = 0;
     if (!draw_up(&rota)) return false;
-    for (uint32_t i = 0; i < allocator->visited.count; i++) {
-        run_prefetch(allocator, i);
-        AgentId id = allocator->visited.at[i];
-        run_sleep_until(allocator, id, visit(&rota, id));
-    }
+
+    AgentId *agents = allocator->visited.at;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < allocator->visited.count; i++)
+        if (make_card(&rota, agents[i])) agents[count++] = agents[i];
+    AgentId *shuffled = memcpy(allocator->shuffled, agents, count * sizeof(AgentId));
+    agent_order_sort(&allocator->order, shuffled, count);
+    for (uint32_t i = 0; i < count; i++) grant_or_bounce(&rota, shuffled[i]);
+    for (uint32_t i = 0; i < count; i++) write_filter(&rota, agents[i]);
     return true;
 }

@@ -1,6 +1,6 @@
 /* One allocation run: a pass over the agents for unmet guarantees, then a pass for everyone. On
  * each agent the accounts are asked in the sorter's order, and each gets all that it may have. */
-#include "offers/allocator/prefetch.h"
+#include "offers/allocator/state.h"
 
 Bag *run_usable_part(const Allocator *allocator, const AgentBook *book, const Client *client) {
     if (book->has_gpus && !client->accepts_gpus) return NULL;
@@ -122,11 +122,17 @@ void run_sleep_until(Allocator *allocator, AgentId id, Time time) {
 
 static void serve_everyone(Allocator *allocator) {
     run_draw_order(allocator, PASS_EVERYONE);
-    agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
     if (rota_serve(allocator)) return;
+    agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
     for (uint32_t i = 0; i < allocator->visited.count; i++) {
-        run_prefetch(allocator, i);
         AgentId id = allocator->visited.at[i];
+        /* A shuffled walk defeats the processor's own guess at what comes next. */
+        if (i + 8 < allocator->visited.count) {
+            const AgentBook *soon = &allocator->agents[allocator->visited.at[i + 4]];
+            __builtin_prefetch(&allocator->agents[allocator->visited.at[i + 8]]);
+            __builtin_prefetch(soon->free);
+            __builtin_prefetch(soon->filters.at);
+        }
         Time next_chance = visit(allocator, id, PASS_EVERYONE);
         /* Under quota, what one agent can grant depends on all the others, so none may sleep. */
         run_sleep_until(allocator, id, allocator->quotas.count == 0 ? next_chance : 0);

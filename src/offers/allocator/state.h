@@ -87,6 +87,12 @@ typedef struct {
     Time last_expiry[LANES];
 } Lanes;
 
+/* What the rota shortcut knows of an agent in this run. */
+typedef struct {
+    uint32_t blocked;  /* A bit for each bidder that has a filter on all that is free. */
+    uint32_t decliner; /* The bidder that it bounced off; or NO_ID. */
+} Card;
+
 struct Allocator {
     AllocatorOptions options;
     uint32_t width;
@@ -120,6 +126,9 @@ struct Allocator {
     AgentOrder order;
     VECTOR(AgentId) visited;
     Lanes lanes;
+    Card *cards;
+    double *card_amounts; /* What is free: by agent, then by resource. */
+    AgentId *shuffled;
     Bidders *bidders; /* During a run with the bounce shortcut. */
     VECTOR(AccountId) bounced;
     double *bounced_amounts; /* By account, then by resource. */
@@ -169,7 +178,7 @@ void bounce_count(Allocator *allocator, AccountId account, AgentBook *book);
 void bounce_settle(Allocator *allocator);
 bool bounce_serve_sole_bidder(Allocator *allocator); /* False if there is none. */
 
-/* rota.c: the pass for everyone over `visited`, in their order. False if it cannot serve. */
+/* rota.c: the pass for everyone over `visited`. False if it cannot serve. */
 bool rota_serve(Allocator *allocator);
 
 /* run.c */
