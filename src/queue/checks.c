@@ -1,15 +1,27 @@
 /* What the queue model says of a settled state: why a stage waits, and whether all is in order. */
 #include "queue/central.h"
 
+static bool has_seats_but_for_windows(const Fleet *fleet, const Ask *ask) {
+    uint32_t seats = 0;
+    for (AgentId id = 0; id < fleet->count && seats < ask->seats; id++) {
+        const Agent *agent = &fleet->engine->agents[id];
+        if (agent_is_open(agent) &&
+            constraints_allow(ask->stage->spec->constraints, agent->attributes))
+            seats += room_seats(fleet_room(fleet, id), ask, ask->seats - seats);
+    }
+    return seats >= ask->seats;
+}
+
 WaitCause central_why_waiting(Central *central, const Stage *stage) {
     const Ask *ask = &line_claim_of(central->line, stage)->ask;
     if (!quotas_allow(central->quotas, ask)) return WAIT_QUOTA;
     if (placer_can_seat(central->placer, ask, NULL)) return WAIT_BEHIND_OTHERS;
     WaitCause cause = WAIT_RESERVED;
     if (engine_lacks_room(central->engine, stage, &cause)) return cause;
-    /* With no reservation or maintenance window in the way, it is `float` that has refused. */
-    bool withheld = central->fleet->itemized > 0 || central->fleet->drains;
-    return withheld ? WAIT_RESERVED : WAIT_FRAGMENTED;
+    const Fleet *fleet = central->fleet;
+    if (fleet->drains && has_seats_but_for_windows(fleet, ask)) return WAIT_MAINTENANCE;
+    /* With no reservation in the way, it is `float` that has refused. */
+    return fleet->itemized > 0 ? WAIT_RESERVED : WAIT_FRAGMENTED;
 }
 
 typedef struct {

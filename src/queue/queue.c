@@ -182,11 +182,6 @@ static const SchedulerHooks hooks = {
 static void warn_of_unused(const Engine *engine, const Policy *policy, Backfill backfill) {
     const Scenario *scenario = engine->scenario;
     WarningSink *warnings = engine->options.warnings;
-    const Event *update = scenario_first_event(scenario, EVENT_UPDATE_FRAMEWORK);
-    if (update != NULL)
-        warn_at(warnings, update->place,
-                "the queue model ignores `update_framework`: a job keeps its role, and frameworks "
-                "have no settings here");
     if (policy->hooks->score != NULL && scenario->first_use[FEATURE_PLACEMENT].file != NULL)
         warn_at(warnings, scenario->placement_place,
                 "`placement` is ignored, as the policy '%s' chooses the agents itself",

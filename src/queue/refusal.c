@@ -4,16 +4,10 @@
 
 #include <math.h>
 
-/* Agents in a row that are alike. */
-typedef struct {
-    const AgentSpec *spec;
-    uint64_t count;
-} AgentRun;
-
 struct Refusals {
     const Engine *engine;
-    double *limits; /* The most that each role could ever hold; NULL if no role has a limit. */
-    VECTOR(AgentRun) runs; /* None unless there are static reservations that stay as they are. */
+    double *limits;    /* The most that each role could ever hold; NULL if no role has a limit. */
+    bool any_reserved; /* Statically, on some agent at some time. */
 };
 
 static bool updates_agents(const Scenario *scenario) {
@@ -57,29 +51,27 @@ static double *find_limits(const Scenario *scenario, uint32_t width) {
     return limits;
 }
 
-static void find_runs(Refusals *refusals, const Scenario *scenario) {
-    bool any_reserved = false;
-    for (AgentId id = 0; id < scenario->agents.count; id++) {
-        const AgentSpec *spec = &scenario->agents.at[id];
-        any_reserved |= !bag_is_plain(spec->resources);
-        if (id == 0 || spec->resources != spec[-1].resources ||
-            spec->attributes.at != spec[-1].attributes.at)
-            VECTOR_PUSH(refusals->runs, (AgentRun){spec, 0});
-        refusals->runs.at[refusals->runs.count - 1].count++;
+static bool has_static_reservations(const Scenario *scenario) {
+    for (AgentId id = 0; id < scenario->agents.count; id++)
+        if (!bag_is_plain(scenario->agents.at[id].resources)) return true;
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->kind == EVENT_UPDATE_AGENT && event->sets_resources &&
+            !bag_is_plain(event->resources))
+            return true;
     }
-    if (!any_reserved || updates_agents(scenario)) refusals->runs.count = 0;
+    return false;
 }
 
 Refusals *refusals_new(const Engine *engine) {
     Refusals *refusals = g_new(Refusals, 1);
-    *refusals = (Refusals){engine, .limits = find_limits(engine->scenario, engine->width)};
-    find_runs(refusals, engine->scenario);
+    *refusals = (Refusals){engine, .limits = find_limits(engine->scenario, engine->width),
+                           .any_reserved = has_static_reservations(engine->scenario)};
     return refusals;
 }
 
 void refusals_free(Refusals *refusals) {
     g_free(refusals->limits);
-    g_free(refusals->runs.at);
     g_free(refusals);
 }
 
@@ -94,26 +86,32 @@ static bool exceeds_limit(const Refusals *refusals, const StageSpec *stage, Role
     return false;
 }
 
+typedef struct {
+    SeatLimit limit;
+    Bag *demand;
+    RoleId role;
+} RoleSeats;
+
+static uint64_t seats_for_role(SeatLimit *limit, const AgentSpec *agent, uint64_t seats) {
+    const RoleSeats *asker = (RoleSeats *)limit;
+    return seats_in_bag(agent->resources, asker->demand, asker->role, (uint32_t)seats);
+}
+
 static bool has_seats(const Refusals *refusals, const StageSpec *stage, RoleId role) {
     uint32_t needed = stage->gang ? stage->tasks : 1;
-    uint64_t seats = 0;
-    for (uint32_t i = 0; i < refusals->runs.count && seats < needed; i++) {
-        const AgentRun *run = &refusals->runs.at[i];
-        if (constraints_allow(stage->constraints, run->spec->attributes))
-            seats += run->count * seats_in_bag(run->spec->resources, stage->demand, role, needed);
-    }
-    return seats >= needed;
+    RoleSeats asker = {{seats_for_role}, stage->demand, role};
+    return engine_count_seats(refusals->engine, stage, needed, &asker.limit) >= needed;
 }
 
 const char *refusals_reason(const Refusals *refusals, const JobSpec *job) {
-    if (refusals->limits == NULL && refusals->runs.count == 0) return NULL;
+    if (refusals->limits == NULL && !refusals->any_reserved) return NULL;
     RoleId role = refusals->engine->scenario->accounts.at[job->account].role;
     for (uint32_t i = 0; i < job->stage_count; i++) {
         const StageSpec *stage = &job->stages[i];
         if (refusals->limits != NULL && exceeds_limit(refusals, stage, role))
             return stage->gang ? "a gang exceeds its role's limit"
                                : "a task exceeds its role's limit";
-        if (refusals->runs.count > 0 && !has_seats(refusals, stage, role))
+        if (refusals->any_reserved && !has_seats(refusals, stage, role))
             return "what it needs is reserved for other roles";
     }
     return NULL;

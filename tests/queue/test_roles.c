@@ -154,13 +154,23 @@ Test(queue_roles, tenant_events) {
                  "events: [{at: 5, do: set_weight, role: y, weight: 3}]\n",
          .set = "scheduler.policy=drf",
          .outcome = "b>20 a>30"},
-        {.why = "what cannot be honoured is named",
+        {.why = "a stays under x's limit, one task at a time; b arrives in y and runs beside it",
          .cluster = AGENT(n, 4),
-         .jobs = JOB(a, 0, 1, 10, "framework: f, tasks: 6"),
-         .more = "frameworks: [{name: f, role: x}, {name: g, role: y}]\n"
+         .jobs = JOB(a, 0, 1, 10, "framework: f, tasks: 3") JOB(b, 5, 3, 10, "framework: f"),
+         .more = "roles: [{name: x, limit: {cpus: 1}}, {name: y}]\n"
+                 "frameworks: [{name: f, role: x}]\n"
                  "events: [{at: 2, do: update_framework, framework: f, role: y}]\n",
-         .outcome = "a=0",
-         .warning = "update_framework"},
+         .outcome = "a>30 b=5"},
+        {.why = "a would run into the window, and b needs what is reserved whatever the window",
+         .cluster = "{name: n, resources: 'cpus:2;cpus(x):2'}",
+         .jobs = JOB(c, 0, 1, 40, "") JOB(a, 0, 1, 100, "") JOB(b, 0, 2, 100, ""),
+         .more = "until: 10\nevents: [{at: 0, do: maintenance, agent: n, start: 50}]\n",
+         .outcome = "a~maintenance b~reserved"},
+        {.why = "an agent that is updated still holds nothing for other roles",
+         .cluster = "{name: n, resources: 'cpus(x):2'}",
+         .jobs = JOB(a, 0, 1, 10, ""),
+         .more = "events: [{at: 5, do: update_agent, agent: n, resources: 'cpus(x):4'}]\n",
+         .outcome = "jobs_rejected:1"},
     };
     EXPECT_WORKED(cases);
 }
