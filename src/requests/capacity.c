@@ -133,7 +133,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         descent->report->limit_mattered = true;
         return;
     }
-    Sieve sieve = report_sieve(descent->report, NULL);
+    Sieve sieve = report_sieve(descent->report, queue, NULL);
     double spare[MAX_RESOURCES];
     narrow(descent, before_withholding, spare, &sieve);
     for (Seat *seat = order_first(&queue->order, &sieve); seat != NULL;

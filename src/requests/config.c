@@ -46,11 +46,27 @@ static void warn_of_idle_keys(const Engine *engine, const Settings *settings) {
     }
 }
 
+/* The two schedulers count in different units, which a scenario that varies them can forget. */
+static void warn_of_delay_unit(const Config *config, const Engine *engine, const char *name) {
+    const Settings *settings = engine->scenario->model_settings;
+    double delay = settings_number(settings, name, -1);
+    if (config->scheduler == SCHEDULER_FAIR && delay > 1)
+        warn_at(engine->options.warnings, settings_place(settings, name),
+                "under the fair scheduler `%s` is a fraction of all nodes, so %s counts as 1", name,
+                settings_text(settings, name));
+    if (config->scheduler == SCHEDULER_CAPACITY && delay > 0 && delay < 1)
+        warn_at(engine->options.warnings, settings_place(settings, name),
+                "under the capacity scheduler `%s` is a count of nodes, so %s counts as 0", name,
+                settings_text(settings, name));
+}
+
 static void warn_of_idle_parts(const Config *config, const Engine *engine) {
     const Scenario *scenario = engine->scenario;
     const Settings *settings = scenario->model_settings;
     WarningSink *sink = engine->options.warnings;
     warn_of_idle_keys(engine, settings);
+    warn_of_delay_unit(config, engine, "locality_delay");
+    warn_of_delay_unit(config, engine, "rack_locality_delay");
     for (RoleId id = 0; id < scenario->roles.count; id++) {
         const RoleSpec *role = &scenario->roles.at[id];
         if (role->settings != settings) warn_of_idle_keys(engine, role->settings);
@@ -67,10 +83,6 @@ static void warn_of_idle_parts(const Config *config, const Engine *engine) {
         if (sets_queue && config->scheduler == SCHEDULER_FIFO)
             warn_at(sink, event->place, "`%s` has no effect under the fifo scheduler",
                     event_names[event->kind]);
-        if (event->kind == EVENT_UPDATE_FRAMEWORK)
-            warn_at(sink, event->place,
-                    "`update_framework` has no effect in the requests model, where a job stays in "
-                    "the queue of its own role");
     }
     if (config->counted && departs(settings, "matching"))
         warn_at(sink, settings_place(settings, "matching"),
@@ -102,6 +114,25 @@ static bool read_amounts(const ResourceSpace *space, const char *text, double *a
         amounts[r] = amount_steps(space, amount, STEPS_UP);
     }
     return true;
+}
+
+/* Such as `memory` or `vcores`, as Hadoop calls them. */
+static void warn_of_absent_resources(const Engine *engine, const char *name,
+                                     const double *largest) {
+    const Settings *settings = engine->scenario->model_settings;
+    const char *text = settings_text(settings, name);
+    g_auto(GStrv) items = g_strsplit(text != NULL ? text : "", ";", -1);
+    for (char **item = items; *item != NULL; item++) {
+        (*item)[strcspn(*item, ":")] = '\0';
+        const char *resource = g_strstrip(*item);
+        ResourceId r = space_find_resource(engine->space, resource);
+        if (*resource == '\0' || strcmp(resource, "mem") == 0 || strcmp(resource, "cpus") == 0 ||
+            (r != NO_RESOURCE && largest[r] > 0))
+            continue;
+        warn_at(engine->options.warnings, settings_place(settings, name),
+                "`%s` names '%s', which no agent has; memory is `mem` and vcores are `cpus`", name,
+                resource);
+    }
 }
 
 static bool read_size(const Engine *engine, const char *name, double *amounts, GError **error) {
@@ -191,6 +222,9 @@ bool config_read(Config *config, const Engine *engine, const double *largest, GE
     if (!read_sizing(&config->sizing, engine, largest, error) ||
         !read_size(engine, "application_master", config->master, error))
         return false;
+    static const char *const sizes[] = {"minimum", "increment", "maximum", "application_master"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        warn_of_absent_resources(engine, sizes[i], largest);
     warn_of_idle_parts(config, engine);
     if (config->counted) config->matching = MATCHING_BEST_FIT;
     if (config->scheduler == SCHEDULER_FIFO) config->relax_locality = true;
@@ -223,11 +257,17 @@ bool queue_config_read(QueueConfig *queue, const Config *config, const Settings 
     bool fair = config->scheduler == SCHEDULER_FAIR;
     *queue = (QueueConfig){
         .user_limit_factor = read_limit(settings, "user_limit_factor", NAN),
-        .master_share = read_limit(settings, "master_share", fair ? 0.5 : 0.1),
+        .master_share = fair ? 0.5 : 0.1,
         .max_applications = read_count(settings, "max_applications", is_leaf),
         .max_running = read_count(settings, "max_running", is_leaf),
     };
     if (fair) queue->max_running = MIN(queue->max_running, queue->max_applications);
     if (config->scheduler == SCHEDULER_FIFO) queue->max_running = INFINITY;
+    const char *master_share = settings_text(settings, "master_share");
+    if (g_strcmp0(master_share, "-1") == 0 || g_strcmp0(master_share, "-1.0") == 0)
+        queue->master_share = INFINITY;
+    else if (master_share != NULL &&
+             !read_percentage(settings, "master_share", &queue->master_share, error))
+        return false;
     return read_percentage(settings, "minimum_user_limit", &queue->minimum_user_limit, error);
 }

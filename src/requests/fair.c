@@ -102,7 +102,7 @@ static Placed serve_queue(Report *report, Queue *queue, const double *room) {
         room = own_room;
     }
     Placed placed = PLACED_NOTHING;
-    Sieve sieve = report_sieve(report, room);
+    Sieve sieve = report_sieve(report, queue, room);
     for (Seat *seat = order_first(&queue->order, &sieve); seat != NULL;
          seat = order_next(&queue->order, seat, &sieve)) {
         placed = queue->is_leaf ? serve_application(report, (Application *)seat, room, &sieve)

@@ -87,8 +87,8 @@ typedef struct {
     uint64_t class_bit; /* Its applications' class in the order; 0 if it has none to itself. */
 } User;
 
-/* Classes in an Order. The bits above these are users'. */
-enum { CLASS_ANY = 1, CLASS_MASTER = 2, FIRST_USER_CLASS = 2 };
+/* Classes in an Order. The bits from FIRST_USER_CLASS up are users'. */
+enum { CLASS_ANY = 1, CLASS_MASTER = 2, CLASS_HELD_BACK = 4, FIRST_USER_CLASS = 3 };
 
 struct Application {
     Member member;
@@ -217,7 +217,11 @@ typedef enum {
 
 typedef enum { TIMER_ESCALATION, TIMER_RESERVATION } TimerKind;
 
-typedef struct Prospects Prospects;
+/* The most that there could ever be of each resource. */
+typedef struct {
+    double largest[MAX_RESOURCES]; /* On one agent. */
+    double cluster[MAX_RESOURCES]; /* On all together. */
+} Prospects;
 
 struct Manager {
     Scheduler scheduler;
@@ -228,7 +232,7 @@ struct Manager {
     Arena arena;
     Sizes sizes;
     Size *least, *master; /* The smallest container there is; the masters', or NULL. */
-    Prospects *prospects;
+    Prospects prospects;
 
     Node *nodes;
     uint32_t node_count, nodes_up, *nodes_up_in_rack;
@@ -409,7 +413,7 @@ typedef enum { PLACED_NOTHING, PLACED_CONTAINER, PLACED_RESERVATION } Placed;
 
 void place_containers(Report *report);
 void report_grant(Report *report, Key *key, Level level);
-Sieve report_sieve(const Report *report, const double *room);
+Sieve report_sieve(Report *report, const Queue *queue, const double *room);
 void report_note_sieve(Report *report, const Sieve *sieve);
 /* Whether the queues', the user's and the masters' limits allow one more container of the key. */
 bool limits_allow(Manager *manager, const Key *key);
@@ -497,10 +501,7 @@ bool application_can_beat(const Manager *manager, const Application *app);
 
 /* prospects.c: what no state of the cluster could ever run. */
 
-Prospects *prospects_new(const Engine *engine);
-void prospects_free(Prospects *prospects);
-const double *prospects_largest(const Prospects *prospects); /* Of one agent, by resource. */
-const double *prospects_cluster(const Prospects *prospects); /* Of all agents together. */
+Prospects prospects_of(const Engine *engine);
 const char *prospects_refusal(Manager *manager, const JobSpec *job);
 
 /* diagnosis.c and verify.c */

@@ -10,9 +10,10 @@ void report_grant(Report *report, Key *key, Level level) {
 
 /* Shortcut, "sieving": those who neither fit on the node nor have another use for it are passed
  * over unseen. Each scheduler would pass over them too, and count nothing. */
-Sieve report_sieve(const Report *report, const double *room) {
+Sieve report_sieve(Report *report, const Queue *queue, const double *room) {
     if (report->manager->plain) return (Sieve){0};
-    return (Sieve){.free = report->node->free, .room = room};
+    report->limit_mattered |= (queue->order.root->below.classes & CLASS_HELD_BACK) != 0;
+    return (Sieve){.free = report->node->free, .room = room, .barred = CLASS_HELD_BACK};
 }
 
 void report_note_sieve(Report *report, const Sieve *sieve) {
@@ -68,7 +69,7 @@ static void fifo_fill(Report *report) {
     Manager *manager = report->manager;
     const Order *order = &manager->root->order;
     ranking_refresh(manager, 0);
-    Sieve sieve = report_sieve(report, NULL);
+    Sieve sieve = report_sieve(report, manager->root, NULL);
     for (Seat *seat = order_first(order, &sieve); seat != NULL;
          seat = order_next(order, seat, &sieve)) {
         for (Key *key = ((Application *)seat)->live.first, *next; key != NULL; key = next) {

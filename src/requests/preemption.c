@@ -248,10 +248,19 @@ static bool has_timed_out(Manager *manager, Member *member, bool starved) {
     return timeout <= now;
 }
 
-static bool is_unobtainable(const Round *round, const Size *size) {
+static bool is_unobtainable(const Round *round, const double *amounts) {
+    if (round->quota_to_take <= 0) return true;
     for (uint32_t i = 0; i < round->unobtainable.count; i++)
-        if (size_fits_in(round->unobtainable.at[i], size->amounts)) return true;
+        if (size_fits_in(round->unobtainable.at[i], amounts)) return true;
     return false;
+}
+
+/* Shortcut, "hopeless leaves": once the least that any of a leaf's applications wants is not to be
+ * had, the rest of them can claim nothing. With a timeout, each must still be seen to starve. */
+static bool is_hopeless(const Round *round, const Queue *leaf) {
+    const Manager *manager = round->manager;
+    return !manager->plain && manager->config.preemption_timeout == 0 &&
+           is_unobtainable(round, leaf->order.root->below.smallest);
 }
 
 static void claim_for(Round *round, Application *app, Starvation grounds) {
@@ -265,9 +274,7 @@ static void claim_for(Round *round, Application *app, Starvation grounds) {
             if (!(now.by_application && grounds.by_application) &&
                 !(now.by_queue && grounds.by_queue))
                 return;
-            if (round->quota_to_take <= 0 || is_unobtainable(round, key->size) ||
-                !limits_allow(manager, key))
-                break;
+            if (is_unobtainable(round, key->size->amounts) || !limits_allow(manager, key)) break;
             if (claim_room(round, key, &cursor)) continue;
             if (key->relax && key->require == NULL) VECTOR_PUSH(round->unobtainable, key->size);
             break;
@@ -282,6 +289,7 @@ static void claim_in_leaf(Round *round, Queue *leaf) {
     bool by_queue = has_timed_out(manager, &leaf->member, owed);
     for (Member *member = leaf->children.first; member; member = member->among_siblings.next) {
         Application *app = (Application *)member;
+        if (is_hopeless(round, leaf)) return;
         if (member->asking == 0) continue;
         bool starved = starvation_of(manager, app, app->live.first->size, false).by_application;
         Starvation grounds = {has_timed_out(manager, member, starved), by_queue};
@@ -336,5 +344,6 @@ void preemption_run(Manager *manager) {
     if (manager->root->member.asking == 0 && preemption->claims.count == 0) return;
     if (!is_fair(manager)) capacity_ideal_sizes(manager);
     settle_due_claims(manager);
+    ranking_refresh(manager, 0);
     make_claims(manager);
 }

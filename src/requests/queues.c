@@ -266,7 +266,7 @@ static bool quota_changes(const Scenario *scenario, RoleId role) {
 
 static void find_ceiling(const Manager *manager, Queue *queue) {
     const Queue *parent = queue->member.parent;
-    const double *cluster = prospects_cluster(manager->prospects);
+    const double *cluster = manager->prospects.cluster;
     double guarantee[MAX_RESOURCES];
     for (uint32_t r = 0; r < manager->width; r++) queue->ceiling[r] = INFINITY;
     if (queue->role != NO_ID && !quota_changes(manager->engine->scenario, queue->role))

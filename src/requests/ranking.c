@@ -201,14 +201,28 @@ static void application_appetite(const Manager *manager, const Application *app,
     }
 }
 
+/* Shortcut, "held-back queues": a queue that its own limit stops, or whose only asking user is over
+ * the user limit, takes nothing on any node. That hangs on the queue's own books alone, and any
+ * change to those seats it afresh. */
+static bool is_held_back(const Manager *manager, const Queue *queue) {
+    bool is_fair = manager->config.scheduler == SCHEDULER_FAIR;
+    const double *smallest = is_fair ? queue->order.root->below.smallest : manager->least->amounts;
+    for (uint32_t r = 0; queue->limited && r < manager->width; r++)
+        if (smallest[r] > 0 && queue->member.used[r] + smallest[r] > queue->limit[r]) return true;
+    return !is_fair && queue->is_leaf && queue->users_asking == 1 &&
+           user_limit_verdict(manager, queue->head) == USER_OVER_ANYWAY;
+}
+
 static void reseat(Manager *manager, Member *member) {
     Order *order = &member->parent->order;
     Seat *seat = &member->seat;
     double smallest[2 * MAX_RESOURCES];
     Appetite appetite = {.smallest = smallest};
     if (member->is_queue) {
-        appetite = ((Queue *)member)->order.root->below;
-        appetite.classes = CLASS_ANY;
+        const Queue *queue = (Queue *)member;
+        appetite = queue->order.root->below;
+        if (queue->is_leaf) appetite.classes = CLASS_ANY;
+        if (is_held_back(manager, queue)) appetite.classes = CLASS_HELD_BACK;
     } else {
         const Application *app = (Application *)member;
         application_appetite(manager, app, &appetite);

@@ -23,7 +23,6 @@ static void destroy(Scheduler *scheduler) {
     queues_free(manager);
     row_store_clear(&manager->rows);
     sizes_clear(&manager->sizes);
-    prospects_free(manager->prospects);
     g_hash_table_destroy(manager->key_index);
     g_hash_table_destroy(manager->lane_index);
     names_free(manager->requirements);
@@ -174,7 +173,7 @@ static Manager *manager_new(Engine *engine) {
         .engine = engine,
         .width = engine->width,
         .plain = engine->options.no_shortcuts,
-        .prospects = prospects_new(engine),
+        .prospects = prospects_of(engine),
         .apps = {.record_size =
                      sizeof(Application) + sizeof(double) * MEMBER_ARRAYS * engine->width},
         .wants = SLOTS_OF(Want),
@@ -223,8 +222,7 @@ static void apply_config(Manager *manager) {
 static bool set_up(Manager *manager, Policy *policy, GError **error) {
     const Engine *engine = manager->engine;
     const Scenario *scenario = engine->scenario;
-    if (!config_read(&manager->config, engine, prospects_largest(manager->prospects), error))
-        return false;
+    if (!config_read(&manager->config, engine, manager->prospects.largest, error)) return false;
     if (manager->config.scheduler != SCHEDULER_FAIR && policy->hooks != policy_find_builtin("drf"))
         warn_at(engine->options.warnings, scenario->policy_place,
                 "the %s scheduler has its own order, so `scheduler.policy: %s` has no effect",

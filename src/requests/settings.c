@@ -93,8 +93,8 @@ const Setting requests_settings[] = {
      .minimum = -1},
     {"max_off_switch", SETTING_INTEGER, "1",
      "under `capacity`, the most containers without locality for one report", .minimum = 1},
-    {"locality_delay", SETTING_NUMBER, "-1",
-     "nodes passed over before a rack will do, or -1: a count under `capacity` (40), a fraction "
+    {"locality_delay", SETTING_NUMBER, NULL,
+     "nodes passed over before a rack will do: a count under `capacity` (40), a fraction "
      "of all nodes under `fair`",
      .minimum = -1, .derive = usual_locality_delay},
     {"rack_locality_delay", SETTING_NUMBER, NULL,
@@ -120,10 +120,10 @@ const Setting requests_settings[] = {
     {"minimum_user_limit", SETTING_TEXT, "100%",
      "under `capacity`, the part of the queue that a user may have however many others wait",
      .scope = EVERYWHERE},
-    {"master_share", SETTING_NUMBER, NULL,
+    {"master_share", SETTING_TEXT, NULL,
      "the part of the queue that application masters may take, or -1; by default 0.1 under "
      "`capacity` and 0.5 under `fair`",
-     .minimum = -1, .maximum = 1, .scope = EVERYWHERE},
+     .scope = EVERYWHERE},
     {"max_applications", SETTING_INTEGER, NULL,
      "jobs beyond this many wait under `fair`, and are rejected under `capacity`",
      .scope = EVERYWHERE},

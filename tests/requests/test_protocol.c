@@ -225,6 +225,10 @@ Test(protocol, settings_are_checked_or_warned_of) {
         {"requests={scheduler: fifo, preemption: true}", "`preemption` has no effect", false},
         {"requests.user_limit_factor=2", "`user_limit_factor` has no effect", false},
         {"scheduler.arithmetic=float", "changes no decision", false},
+        {"requests.minimum={memory: 512}", "'memory', which no agent has", false},
+        {"requests.locality_delay=40", "40 counts as 1", false},
+        {"requests={scheduler: capacity, locality_delay: 0.5}", "0.5 counts as 0", false},
+        {"requests.master_share=lots", "not a percentage", true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Simulated) run = SIMULATE(.text = REQUESTS "cluster: [{name: n, " ONE_GB "}]",
@@ -233,4 +237,29 @@ Test(protocol, settings_are_checked_or_warned_of) {
         const char *said = cases[i].is_error ? run->error->message : run->warnings->str;
         cr_expect_not_null(strstr(said, cases[i].message), "%s: %s", cases[i].set, said);
     }
+}
+
+/* 1,100 MB rounds to 2 GB, which only the agent that has left could hold. */
+Test(protocol, a_container_that_fits_only_a_removed_agent_is_rejected) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = REQUESTS
+                 "cluster: [{name: big, resources: {mem: 4GB}}, "
+                 "{name: small, resources: {mem: 1500}}]\n"
+                 "events: [{at: 1, do: remove_agent, agent: big}]\n"
+                 "workload: {jobs: [{submit: 5, duration: 1, resources: {mem: 1100}}]}");
+    EXPECT_METRIC(run, "jobs_rejected", 1);
+}
+
+/* Role x runs one task at a time, and `old` holds that place. */
+Test(protocol, later_jobs_follow_their_framework_to_its_new_role) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = REQUESTS
+                 "cluster: [{name: n, count: 4, " ONE_GB "}]\n"
+                 "roles: [{name: x, limit: {cpus: 1}}, {name: y}]\n"
+                 "frameworks: [{name: f, role: x}]\n"
+                 "events: [{at: 2, do: update_framework, framework: f, role: y}]\n"
+                 "workload: {jobs: [{id: old, framework: f, duration: 100, " ONE_GB "},"
+                 "{id: new, framework: f, submit: 5, duration: 100, " ONE_GB "}]}");
+    EXPECT_START(run, "new", 6);
+    cr_expect_str_empty(run->warnings->str);
 }

@@ -121,7 +121,7 @@ Test(fair_scheduler, limits_masters_and_running_applications) {
                      "{framework: a, role: a, jobs: 3, interarrival: 0, " ENDLESS "},\n"
                      "{framework: b, jobs: 1, interarrival: 0, " ENDLESS "}]}";
     expect_split(text, WORDS("requests.application_master={mem: 1GB}"), 2, 1);
-    expect_split(text, WORDS("requests.application_master={mem: 1GB}", "roles.a.master_share=0.75"),
+    expect_split(text, WORDS("requests.application_master={mem: 1GB}", "roles.a.master_share=75%"),
                  3, 1);
     expect_split(text, WORDS("roles.a.max_applications=1"), 1, 1);
 }

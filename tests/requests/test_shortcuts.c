@@ -11,7 +11,7 @@ static const char *const cluster_and_settings =
     "<dominant|dominant|memory>,\n"
     "  matching: <best-fit|best-fit|id|fits|normalized>, priorities: <per-size|per-size|single>,\n"
     "  request_style: <single|single|single|counted>, assign_multiple: <true|false>,\n"
-    "  locality_delay: <-1|0.5|1|5>, preemption: <true|false>, preemption_wait: <0|4s>,\n"
+    "  locality_delay: <none|0.5|1|5>, preemption: <true|false>, preemption_wait: <0|4s>,\n"
     "  preemption_timeout: <0|3s>, escalate_after: <none|none|5s>, escalation_check: 2s,\n"
     "  application_master: <none|none|{mem: 1GB}>, minimum_user_limit: <100|30>,\n"
     "  max_running: <none|none|4>, node_heartbeat: <1s|2s>, minimum: {mem: <1024|512>}}\n"
