@@ -47,6 +47,7 @@ static const char *const pers[] = {[PER_JOB] = "job", [PER_TASK] = "task", NULL}
 static const Key stage_rows[JOB_KEYS] = {
     LINK_ROWS,
     [JOB_DELAY] = {"delay", KEY_TIME, DELAY_HELP, "0"},
+    [JOB_SUBMIT] = {"submit", KEY_TIME, "When it arrives, if that is later than its job"},
     LISTED_ROWS,
 };
 const KeyTable stage_keys = {"a stage", KEY_ROWS(stage_rows), .inherits = true};

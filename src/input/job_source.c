@@ -109,6 +109,23 @@ static Arrival listed_in_file_order(const Source *source, uint32_t index) {
     return (Arrival){scaled(source->input, source->input->workload->jobs.at[index]->submit), index};
 }
 
+/* Gives the job its own copy of the stages, if any of them has a submit time to scale. */
+static void scale_late_arrivals(const LoadedInput *input, const JobSpec *listed, MadeJob *job) {
+    bool any = false;
+    for (uint32_t i = 0; i < listed->stage_count; i++) any |= listed->stages[i].arrives_late;
+    if (!any) return;
+    if (job->parts == NULL) job->parts = g_new0(JobParts, 1);
+    job->parts->stages.count = 0;
+    for (uint32_t i = 0; i < listed->stage_count; i++) {
+        StageSpec stage = listed->stages[i];
+        if (stage.arrives_late)
+            stage.delay = scaled(input, listed->submit + stage.delay) - job->spec.submit;
+        VECTOR_PUSH(job->parts->stages, stage);
+    }
+    job->spec.stages = job->parts->stages.at;
+    (void)job_spec_measure(&job->spec, NULL);
+}
+
 static const JobSpec *next_job(JobSource *base) {
     Source *source = (Source *)base;
     const Workload *workload = source->input->workload;
@@ -126,6 +143,8 @@ static const JobSpec *next_job(JobSource *base) {
     MadeJob *job = take_record(source);
     job->spec = *workload->jobs.at[listed.index];
     job->spec.submit = listed.submit;
+    if (source->input->arrival_scale != 1)
+        scale_late_arrivals(source->input, workload->jobs.at[listed.index], job);
     return &job->spec;
 }
 

@@ -30,7 +30,6 @@ void loaded_free(Loaded *loaded) {
 static void loader_clear(Loader *loader) {
     g_hash_table_unref(loader->agent_groups);
     g_hash_table_unref(loader->framework_groups);
-    g_hash_table_unref(loader->constraints);
     g_free(loader->added_agents.at);
     g_free(loader->joins_at.at);
     g_free(loader->own_accounts.at);
@@ -131,6 +130,7 @@ static bool read_scheduler(Loader *loader, const Node *node, GError **error) {
     loader->scenario = loader->loaded->scenario = scenario;
     loader->arena = &scenario->arena;
     loader->input->workload = workload_new(scenario);
+    loader->input->workload->constraints.agent_groups = loader->agent_groups;
 
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     for (const ModelKeys *model = catalog->models; model->name != NULL; model++)
@@ -216,19 +216,19 @@ static bool read_workload(Loader *loader, const Node *node, const Field *fields,
 static bool read_scenario(Loader *loader, const Node *root, GError **error) {
     Field top[TOP_KEYS];
     Field workload[WORKLOAD_KEYS];
-    bool read = fields_read(root, &scenario_keys, top, error) &&
-                check_top_keys(loader, root, error) &&
-                fields_read(top[TOP_WORKLOAD].node, &workload_keys, workload, error) &&
-                read_scheduler(loader, top[TOP_SCHEDULER].node, error) &&
-                read_run_keys(loader, top, error) && read_sections(loader, root, error) &&
-                read_expectations(loader, top[TOP_EXPECT].node, error) &&
-                read_agents(loader, top, workload, error) &&
-                read_roles(loader, top[TOP_ROLES].node, error) &&
-                read_frameworks(loader, top[TOP_FRAMEWORKS].node, error) &&
-                read_workload(loader, top[TOP_WORKLOAD].node, workload, error) &&
-                read_events(loader, top[TOP_EVENTS].node, error) &&
-                book_setting_texts(loader, error) && scenario_seal(loader->scenario, error) &&
-                check_quotas(loader->scenario, error) && check_new_entries(loader, error);
+    bool read =
+        fields_read(root, &scenario_keys, top, error) && check_top_keys(loader, root, error) &&
+        fields_read(top[TOP_WORKLOAD].node, &workload_keys, workload, error) &&
+        read_scheduler(loader, top[TOP_SCHEDULER].node, error) &&
+        read_run_keys(loader, top, error) && read_sections(loader, root, error) &&
+        read_expectations(loader, top[TOP_EXPECT].node, error) &&
+        read_agents(loader, top, workload, error) &&
+        read_roles(loader, top[TOP_ROLES].node, error) &&
+        read_frameworks(loader, top[TOP_FRAMEWORKS].node, error) &&
+        read_workload(loader, top[TOP_WORKLOAD].node, workload, error) &&
+        read_events(loader, top[TOP_EVENTS].node, error) && book_setting_texts(loader, error) &&
+        scenario_seal(loader->scenario, error) && check_added_agents(loader->scenario, error) &&
+        check_quotas(loader->scenario, error) && check_new_entries(loader, error);
     if (!read) return false;
     warn_of_amounts(loader);
     warn_of_unknown_prefers(loader);
@@ -245,8 +245,6 @@ static Loaded *load_tree(YamlTree *tree, const char *path, bool from_file,
         .loaded = loaded_new(tree),
         .agent_groups = g_hash_table_new(g_str_hash, g_str_equal),
         .framework_groups = g_hash_table_new(g_str_hash, g_str_equal),
-        .constraints =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
     };
     loader.input = loader.loaded->input;
     if (from_file) g_ptr_array_add(loader.loaded->files, g_strdup(path));

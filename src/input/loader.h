@@ -19,11 +19,6 @@ struct LoadedInput {
     double arrival_scale;
 };
 
-/* The agents or frameworks of an entry with `count`. */
-typedef struct {
-    uint32_t first, count;
-} Group;
-
 /* Amounts of one file that booking took digits from. */
 typedef struct {
     Place first;
@@ -40,7 +35,8 @@ typedef struct {
 typedef struct {
     SettingType type;
     const char *text;
-    Place place; /* No file for a default. */
+    Place place;     /* No file for a default. */
+    bool is_default; /* Even if it is written out, as in run.yaml. */
 } SettingText;
 
 typedef struct {
@@ -57,7 +53,6 @@ typedef struct {
     VECTOR(Time) joins_at;                       /* By AgentId. */
     VECTOR(AccountId) own_accounts;              /* By FrameworkId: the default, or NO_ID. */
     VECTOR(NewEntry) new_entries;
-    GHashTable *constraints; /* From the bytes of each to the scenario's copy. */
     uint32_t unnamed_entries;
     uint64_t group_name_bytes, named_members;
 
@@ -96,11 +91,12 @@ void warn_of_amounts(const Loader *loader);
 bool read_cluster(Loader *loader, const Node *cluster, GError **error);
 bool read_agent_entry(Loader *loader, const Field *fields, Time joins_at, Group *added,
                       GError **error);
+/* Whether the entry names agents that an earlier entry declared, and which. */
+bool names_known_agents(const Loader *loader, const Field *fields, Group *known);
 bool read_supply(Loader *loader, const Field *fields, AgentSpec *agent, GError **error);
 /* Counts the entry's members against the limits, and remembers the group. */
 bool add_group(Loader *loader, GHashTable *groups, const char *name, Group group, Place place,
                GError **error);
-bool find_group(const Names *names, GHashTable *groups, const char *name, Group *group);
 bool count_named_members(Loader *loader, uint64_t members, Place place, GError **error);
 void cluster_capacity(const Scenario *scenario, bool with_later_agents, double *capacity);
 
@@ -144,11 +140,10 @@ bool read_links(const Node *list, StageSpec *stages, Arena *arena, GError **erro
 bool read_constraints(Loader *loader, const Field *fields, const Constraints **constraints,
                       GError **error);
 void warn_of_unknown_prefers(const Loader *loader);
-void sort_distinct_ids(GArray *ids);
-const void *keep_array(Loader *loader, GArray *array); /* A copy in the scenario; NULL if empty. */
 
 /* read_generators.c, read_events.c, read_expect.c */
 bool read_generators(Loader *loader, const Node *list, GError **error);
 bool read_added_agents(Loader *loader, const Node *events, GError **error);
 bool read_events(Loader *loader, const Node *events, GError **error);
+bool check_added_agents(const Scenario *scenario, GError **error); /* Once it is sealed. */
 bool read_expectations(Loader *loader, const Node *expect, GError **error);

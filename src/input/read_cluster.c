@@ -19,21 +19,9 @@ bool add_group(Loader *loader, GHashTable *groups, const char *name, Group group
     return true;
 }
 
-bool find_group(const Names *names, GHashTable *groups, const char *name, Group *group) {
-    *group = (Group){names_find(names, name), 1};
-    if (group->first != NO_ID) return true;
-    const Group *found = g_hash_table_lookup(groups, name);
-    if (found != NULL) *group = *found;
-    return found != NULL;
-}
-
 bool count_named_members(Loader *loader, uint64_t members, Place place, GError **error) {
     loader->named_members += members;
-    return loader->named_members <= MAX_NAMED_MEMBERS ||
-           fail_at(error, place,
-                   "the groups named up to here stand for over %d members; name fewer or "
-                   "smaller ones",
-                   MAX_NAMED_MEMBERS);
+    return check_named_members(loader->named_members, place, error);
 }
 
 void cluster_capacity(const Scenario *scenario, bool with_later_agents, double *capacity) {
@@ -84,6 +72,17 @@ static char *entry_name(Loader *loader, const Field *name) {
     if (name->text != NULL) return g_strdup(name->text);
     return ++loader->unnamed_entries == 1 ? g_strdup("agent")
                                           : g_strdup_printf("agent%u", loader->unnamed_entries);
+}
+
+bool names_known_agents(const Loader *loader, const Field *fields, Group *known) {
+    const char *name = fields[ENTRY_NAME].text;
+    const Field *count = &fields[ENTRY_COUNT];
+    if (name == NULL) return false;
+    if (count->node == NULL) return find_group(loader->scenario->agent_names, NULL, name, known);
+    const Group *group = g_hash_table_lookup(loader->agent_groups, name);
+    if (group == NULL || count->integer > group->count) return false;
+    *known = (Group){group->first, (uint32_t)count->integer};
+    return true;
 }
 
 bool read_agent_entry(Loader *loader, const Field *fields, Time joins_at, Group *added,

@@ -16,13 +16,25 @@ static bool read_event_fields(const Node *entry, Field *fields, GError **error) 
            fields_read(entry, &event_keys[kind], fields, error);
 }
 
+/* An agent that comes back keeps its id, and is not declared again: `*added` stays empty. */
+static bool declare_added(Loader *loader, const Field *fields, Group *added, GError **error) {
+    Time at = fields[ENTRY_AT].time;
+    Group known;
+    if (!names_known_agents(loader, fields, &known))
+        return read_agent_entry(loader, fields, at, added, error);
+    for (AgentId id = known.first; id < known.first + known.count; id++)
+        if (loader->scenario->agents.at[id].joins_later)
+            loader->joins_at.at[id] = MIN(loader->joins_at.at[id], at);
+    return count_named_members(loader, known.count, fields[ENTRY_NAME].place, error);
+}
+
 bool read_added_agents(Loader *loader, const Node *events, GError **error) {
     for (uint32_t i = 0; i < node_item_count(events); i++) {
         Field fields[ENTRY_KEYS] = {0};
         Group added = {0};
         if (!read_event_fields(node_item(events, i), fields, error)) return false;
         if (fields[ENTRY_DO].choice == EVENT_ADD_AGENT &&
-            !read_agent_entry(loader, fields, fields[ENTRY_AT].time, &added, error))
+            !declare_added(loader, fields, &added, error))
             return false;
         VECTOR_PUSH(loader->added_agents, added);
     }
@@ -82,7 +94,7 @@ static bool read_targets(Loader *loader, const Node *list, Group added, AgentId 
         if (!add_named_agents(loader, node_item(list, i), event, added_so_far, ids, error))
             return false;
     sort_distinct_ids(ids);
-    event->agents = keep_array(loader, ids);
+    event->agents = keep_array(loader->arena, ids);
     event->agent_count = ids->len;
     event->all_agents = event->kind == EVENT_WHITELIST && list == NULL;
     return true;
@@ -211,6 +223,35 @@ static bool add_event(Loader *loader, const Field *fields, Event event, Group ad
     return read;
 }
 
+static bool same_attributes(Attributes a, Attributes b) {
+    return a.count == b.count &&
+           (a.count == 0 || memcmp(a.at, b.at, a.count * sizeof(Attribute)) == 0);
+}
+
+/* The engine adds an agent as it was first declared, so an update follows if the entry differs. */
+static bool add_return(Loader *loader, const Field *fields, Event event, Group known,
+                       GError **error) {
+    Scenario *scenario = loader->scenario;
+    const Field *rack = &fields[ENTRY_RACK];
+    const AgentSpec *first = &scenario->agents.at[known.first];
+    const char *first_rack = names_text(scenario->racks, first->rack);
+    if (rack->node != NULL && strcmp(rack->text, first_rack) != 0)
+        return fail_at(error, rack->place,
+                       "the agent '%s' is in the rack '%s' already; keep that, or use a new name",
+                       first->name, first_rack);
+    if (!read_targets(loader, NULL, known, 0, &event, error)) return false;
+    VECTOR_PUSH(scenario->events, event);
+    if (!read_resize(loader, fields, &event, error)) return false;
+    if (bag_equal(event.resources, first->resources) &&
+        bag_equal(event.revocable, first->revocable) &&
+        same_attributes(event.attributes, first->attributes))
+        return true;
+    event.kind = EVENT_UPDATE_AGENT;
+    event.sets_resources = event.sets_revocable = event.sets_attributes = true;
+    VECTOR_PUSH(scenario->events, event);
+    return true;
+}
+
 static bool read_event(Loader *loader, const Node *entry, Group added, AgentId added_so_far,
                        GError **error) {
     const Names *names = loader->scenario->framework_names;
@@ -224,6 +265,9 @@ static bool read_event(Loader *loader, const Node *entry, Group added, AgentId a
     const KeyTable *table = &event_keys[event.kind];
     if (table->open && !read_entry_settings(loader, entry, table, &event.settings, error))
         return false;
+    if (event.kind == EVENT_ADD_AGENT && added.count == 0 &&
+        names_known_agents(loader, fields, &added) && added.count > 0)
+        return add_return(loader, fields, event, added, error);
     const Node *frameworks = fields[ENTRY_FRAMEWORK].node;
     if (frameworks == NULL) return add_event(loader, fields, event, added, added_so_far, error);
     for (uint32_t i = 0; i < node_item_count(frameworks); i++) {
@@ -232,7 +276,7 @@ static bool read_event(Loader *loader, const Node *entry, Group added, AgentId a
         if (!find_group(names, loader->framework_groups, name->text, &group))
             return fail_unknown(name, "framework", names, loader->framework_groups, error);
         /* Each is a whole event, and so weighs as much as many names. */
-        if (!count_named_members(loader, (uint64_t)group.count * 10, name->place, error))
+        if (!count_named_members(loader, (uint64_t)group.count * 20, name->place, error))
             return false;
         for (event.framework = group.first; event.framework < group.first + group.count;
              event.framework++)
@@ -247,6 +291,27 @@ bool read_events(Loader *loader, const Node *events, GError **error) {
         Group added = loader->added_agents.at[i];
         if (!read_event(loader, node_item(events, i), added, added_so_far, error)) return false;
         added_so_far = MAX(added_so_far, added.first + added.count);
+    }
+    return true;
+}
+
+bool check_added_agents(const Scenario *scenario, GError **error) {
+    g_autofree bool *present = g_new(bool, scenario->agents.count);
+    for (AgentId id = 0; id < scenario->agents.count; id++)
+        present[id] = !scenario->agents.at[id].joins_later;
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        bool adds = event->kind == EVENT_ADD_AGENT;
+        if (!adds && event->kind != EVENT_REMOVE_AGENT) continue;
+        for (uint32_t j = 0; j < event->agent_count; j++) {
+            AgentId id = event->agents[j];
+            if (adds && present[id])
+                return fail_at(error, event->place,
+                               "there is an agent '%s' already at that time; rename one, or put a "
+                               "`remove_agent` before this",
+                               scenario->agents.at[id].name);
+            present[id] = adds;
+        }
     }
     return true;
 }

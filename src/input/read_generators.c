@@ -250,7 +250,7 @@ static bool read_accounts(Loader *loader, const Field *fields, Random stream, Di
     }
     choice->weighted = choice->weighted || (choice->count > 1 && outcomes->len > choice->count);
     choice->count = outcomes->len;
-    choice->outcomes = keep_array(loader, outcomes);
+    choice->outcomes = keep_array(loader->arena, outcomes);
     choice->constant = choice->outcomes[0].whole;
     return true;
 }

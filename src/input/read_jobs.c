@@ -104,6 +104,21 @@ static bool add_stage(Loader *loader, const Field *fields, GError **error) {
     return true;
 }
 
+static bool read_arrival(const Field *fields, Time job_submit, StageSpec *stage, GError **error) {
+    const Field *submit = &fields[JOB_SUBMIT];
+    if (submit->node == NULL) return true;
+    if (fields[JOB_AFTER].node != NULL || fields[JOB_DELAY].node != NULL)
+        return fail_at(error, submit->place,
+                       "a stage with `after` or `delay` has no `submit` of its own; remove one");
+    if (submit->time < job_submit)
+        return fail_at(error, submit->place,
+                       "the stage is submitted before its job; `submit` is a time of the run, "
+                       "and `delay` counts from the job's");
+    stage->delay = submit->time - job_submit;
+    stage->arrives_late = stage->delay > 0;
+    return true;
+}
+
 static bool read_stages(Loader *loader, const Field *job, GError **error) {
     const Node *list = job[JOB_STAGES].node;
     loader->stages.count = 0;
@@ -112,7 +127,8 @@ static bool read_stages(Loader *loader, const Field *job, GError **error) {
     for (uint32_t i = 0; i < node_item_count(list); i++) {
         Field fields[JOB_KEYS];
         if (!read_stage_fields(node_item(list, i), &stage_keys, job, fields, error) ||
-            !add_stage(loader, fields, error))
+            !add_stage(loader, fields, error) ||
+            !read_arrival(fields, job[JOB_SUBMIT].time, &loader->stages.at[i], error))
             return false;
     }
     return read_links(list, loader->stages.at, &loader->job_arena, error);

@@ -70,20 +70,34 @@ static char *setting_text(Loader *loader, const Setting *setting, const Node *no
     return g_strdup(text->str);
 }
 
-static bool parse_resources(ResourceSpace *space, SettingText setting, uint32_t *rounded,
+/* What the text of a setting holds. */
+typedef struct {
+    ResourceMask used;
+    uint32_t rounded;
+} Contents;
+
+static bool parse_part(ResourceSpace *space, SettingType type, char *part, Contents *contents,
+                       GError **error) {
+    if (type == SETTING_NAMES) {
+        ResourceId resource = space_resource(space, g_strstrip(part), TYPE_UNKNOWN, error);
+        if (resource != NO_RESOURCE) contents->used |= RESOURCE_BIT(resource);
+        return resource != NO_RESOURCE;
+    }
+    g_autoptr(Bag) bag = NULL;
+    ResourceMask named = 0;
+    if (!bag_parse_quantities(space, part, &bag, &named, error)) return false;
+    BAG_FOREACH (entry, bag) contents->used |= RESOURCE_BIT(entry->resource);
+    contents->rounded += bag_count_rounded(bag);
+    return true;
+}
+
+static bool parse_resources(ResourceSpace *space, SettingText setting, Contents *contents,
                             GError **error) {
     g_auto(GStrv) parts = g_strsplit(setting.text, setting.type == SETTING_NAMES ? "," : "|",
                                      setting.type == SETTING_RESOURCES ? 1 : -1);
-    for (char **part = parts; *part != NULL; part++) {
-        g_autoptr(Bag) bag = NULL;
-        ResourceMask named = 0;
-        bool parsed =
-            setting.type == SETTING_NAMES
-                ? space_resource(space, g_strstrip(*part), TYPE_UNKNOWN, error) != NO_RESOURCE
-                : bag_parse_quantities(space, *part, &bag, &named, error);
-        if (!parsed) return error_locate(error, setting.place);
-        *rounded += bag_count_rounded(bag);
-    }
+    for (char **part = parts; *part != NULL; part++)
+        if (!parse_part(space, setting.type, *part, contents, error))
+            return error_locate(error, setting.place);
     return true;
 }
 
@@ -92,19 +106,21 @@ static bool check_resources(const SettingReader *reader, const Setting *setting,
                             GError **error) {
     const char *text = settings_text(reader->settings, setting->name);
     if (setting->type < SETTING_RESOURCES || text == NULL) return true;
-    SettingText kept = {setting->type, arena_text(reader->loader->arena, text), place};
+    SettingText kept = {setting->type, arena_text(reader->loader->arena, text), place,
+                        place.file == NULL || g_strcmp0(text, setting->fallback) == 0};
     if (reader->is_used) VECTOR_PUSH(reader->loader->setting_texts, kept);
     g_autoptr(ResourceSpace) space = space_new(ARITHMETIC_FLOAT, 0);
-    uint32_t rounded = 0;
-    return parse_resources(space, kept, &rounded, error);
+    return parse_resources(space, kept, &(Contents){0}, error);
 }
 
 bool book_setting_texts(Loader *loader, GError **error) {
     for (uint32_t i = 0; i < loader->setting_texts.count; i++) {
         SettingText text = loader->setting_texts.at[i];
-        uint32_t rounded = 0;
-        if (!parse_resources(loader->scenario->space, text, &rounded, error)) return false;
-        if (text.place.file != NULL) note_lost_digits(loader, rounded, text.place);
+        Contents contents = {0};
+        if (!parse_resources(loader->scenario->space, text, &contents, error)) return false;
+        if (text.place.file != NULL) note_lost_digits(loader, contents.rounded, text.place);
+        for (ResourceId r = 0; !text.is_default && r < MAX_RESOURCES; r++)
+            if ((contents.used & RESOURCE_BIT(r)) != 0) note_asked(loader, r, text.place);
     }
     return true;
 }

@@ -109,7 +109,10 @@ static void put_links(GString *out, const JobSpec *job, const StageSpec *stage) 
         }
         g_string_append_c(out, ']');
     }
-    if (stage->delay != 0) put_time(out, "delay", stage->delay);
+    if (stage->arrives_late)
+        put_time(out, "submit", job->submit + stage->delay);
+    else if (stage->delay != 0)
+        put_time(out, "delay", stage->delay);
 }
 
 static void put_work(GString *out, const Scenario *scenario, const StageSpec *stage) {

@@ -7,12 +7,14 @@
 Workload *workload_new(Scenario *scenario) {
     Workload *workload = g_new0(Workload, 1);
     workload->scenario = scenario;
+    workload->constraints = constraint_builder(scenario);
     return workload;
 }
 
 void workload_free(Workload *workload) {
     if (workload == NULL) return;
     g_clear_pointer(&workload->ids, g_hash_table_unref);
+    constraint_builder_clear(&workload->constraints);
     g_free(workload->jobs.at);
     g_free(workload);
 }
@@ -145,6 +147,7 @@ static JobNumbers free_numbers(Workload *workload, uint32_t named) {
 }
 
 void workload_finish(Workload *workload, JobNumbers *rest) {
+    constraint_builder_clear(&workload->constraints);
     g_clear_pointer(&workload->ids, g_hash_table_unref);
     uint32_t named = 0;
     for (uint32_t i = 0; i < workload->jobs.count; i++) named += workload->jobs.at[i]->id != NULL;

@@ -2,13 +2,14 @@
  * hand their jobs over through this one door. */
 #pragma once
 
-#include "scenario/scenario.h"
+#include "input/constraints.h"
 
 typedef struct {
     Scenario *scenario; /* Borrowed. Its arena holds the jobs. */
     VECTOR(JobSpec *) jobs;
     const char *last_id;
     GHashTable *ids; /* NULL for as long as the ids ascend. */
+    ConstraintBuilder constraints;
 } Workload;
 
 Workload *workload_new(Scenario *scenario);
@@ -19,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 StageSpec stage_spec_default(void);
 
 /* Checks a job and keeps a copy: of its id, its stages, and their names, `after`, `durations` and
- * demands. `constraints` must live in the scenario's arena already. A job with no id gets a running
+ * demands. `constraints` must come from the builder. A job with no id gets a running
  * number that no other job has, once all are read. Errors carry `job->place`: a repeated id, a
  * cycle, a task that asks for nothing, too many tasks. */
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error);

@@ -4,55 +4,28 @@
 
 #include <string.h>
 
-/* Whether the text is JSON Lines, or other JSON objects that each start a line. */
-static bool is_json_lines(const char *start) {
-    if (start[strspn(start, " \n")] != '{') return false;
-    const char *second = strstr(strchr(start, '{'), "\n{");
-    if (second == NULL) return false;
-    while (g_ascii_isspace(*second)) second--;
-    return *second == '}';
-}
-
-/* YAML wants "---" between documents. It goes on the same line, which keeps the line numbers. */
-static bool read_json_lines(YamlEvents *events, char *buffer, size_t size, size_t *length) {
-    GString *pending = events->pending;
-    if (events->pending_used == pending->len) {
-        if (!text_file_read(events->file, buffer, size, length, &events->read_error)) return false;
-        g_string_truncate(pending, 0);
-        events->pending_used = 0;
-        for (size_t i = 0; i < *length; i++) {
-            if (events->at_line_start && buffer[i] == '{') g_string_append(pending, "--- ");
-            g_string_append_c(pending, buffer[i]);
-            events->at_line_start = buffer[i] == '\n';
-        }
-    }
-    *length = MIN(size, pending->len - events->pending_used);
-    memcpy(buffer, pending->str + events->pending_used, *length);
-    events->pending_used += *length;
-    return true;
-}
-
 static int read_more(void *data, unsigned char *buffer, size_t size, size_t *length) {
     YamlEvents *events = data;
     /* libyaml would hold a value of any size in memory before we saw it. */
     if (events->bytes_since_event > (size_t)16 * MAX_VALUE_BYTES)
         return fail_at(&events->read_error, yaml_events_place_of(events, events->parser.mark),
                        "a value or a comment is too long; the limit is %d bytes", MAX_VALUE_BYTES);
-    bool read = events->json_lines ? read_json_lines(events, (char *)buffer, size, length)
-                                   : text_file_read(events->file, (char *)buffer, size, length,
-                                                    &events->read_error);
+    bool read =
+        events->json != NULL
+            ? json_filter_read(events->json, (char *)buffer, size, length, &events->read_error)
+            : text_file_read(events->file, (char *)buffer, size, length, &events->read_error);
     if (read) events->bytes_since_event += *length;
     return read;
 }
 
 bool yaml_events_open(YamlEvents *events, const char *path, GError **error) {
-    *events = (YamlEvents){.origin = {.file = path}, .at_line_start = true};
+    *events = (YamlEvents){.origin = {.file = path}};
     events->file = text_file_open(path, error);
     if (events->file == NULL) return false;
     const char *start = text_file_peek(events->file, error);
     if (start == NULL) return false;
     events->json_lines = is_json_lines(start);
-    events->pending = g_string_new(NULL);
+    events->json = json_filter_new(events->file, start);
     yaml_parser_initialize(&events->parser);
     yaml_parser_set_input(&events->parser, read_more, events);
     return true;
@@ -69,7 +42,7 @@ void yaml_events_clear(YamlEvents *events) {
     yaml_parser_delete(&events->parser);
     g_clear_pointer(&events->file, text_file_free);
     g_clear_error(&events->read_error);
-    if (events->pending != NULL) g_string_free(g_steal_pointer(&events->pending), true);
+    g_clear_pointer(&events->json, json_filter_free);
 }
 
 /* libyaml's problem, or its context, and what the writer most likely has to do. */

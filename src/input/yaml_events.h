@@ -1,7 +1,7 @@
 /* libyaml's events, one at a time, with places and with errors that say how to mend the file. */
 #pragma once
 
-#include "input/traces/text_file.h"
+#include "input/json_filter.h"
 
 #include <yaml.h>
 
@@ -15,11 +15,8 @@ typedef struct {
     GError *read_error;
     size_t bytes_since_event;
 
-    /* For JSON objects that follow each other with nothing between them. */
+    JsonFilter *json; /* If the file looks like JSON. */
     bool json_lines;
-    GString *pending;
-    size_t pending_used;
-    bool at_line_start;
     size_t document_line;
 } YamlEvents;
 

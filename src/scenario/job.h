@@ -20,6 +20,7 @@ typedef struct {
     uint32_t tasks;   /* At least 1. */
     int32_t priority; /* Higher first, within +-MAX_PRIORITY. */
     bool gang, preemptible;
+    bool arrives_late; /* `delay` leads to its own submit time, which `arrival_scale` multiplies. */
 } StageSpec;
 
 enum { MAX_PRIORITY = 1000000000 };

@@ -87,7 +87,8 @@ Test(load, reads_quotas_and_settings_of_tenants) {
     cr_expect_str_eq(settings_text(settings, "least"), "cpus:1;mem:1GB|gpus:1");
     cr_expect_str_eq(
         loading->warnings->str,
-        "s.yaml:3:60: `share` is a key of the beta model; the alpha model runs without it\n");
+        "s.yaml:3:60: `share` is a key of the beta model; the alpha model runs without it\n"
+        "s.yaml:2:43: no agent has any 'gpus'; did you mean 'cpus'?\n");
 }
 
 Test(load, reads_events_and_sorts_them_by_time) {
@@ -218,6 +219,13 @@ static const struct {
     {EVENT("do: maintenance, agent: n, start: 0"), "before it is announced"},
     {EVENT("do: update_agent, agent: n"), "changes nothing"},
     {EVENT("do: add_agent, name: n, resources: {cpus: 1}"), "already"},
+    {EVENT("do: remove_agent, agent: n}, {at: 0, do: add_agent, name: n, resources: {cpus: 1}"),
+     "already"},
+    {EVENT("do: remove_agent, agent: n}, {at: 2, do: add_agent, name: n, rack: r, resources: "
+           "{cpus: 1}"),
+     "in the rack 'default-rack'"},
+    {JOBS("{submit: 5, " ONE_CPU ", stages: [{submit: 4}]}"), "before its job"},
+    {JOBS("{" ONE_CPU ", stages: [{submit: 4, delay: 1}]}"), "remove one"},
     {EVENT("do: set_quota, role: a, guarantee: 60%, limit: 50%"), "above its limit"},
     {EVENT("do: fail_agent, agent: m}, {at: 1, do: add_agent, name: m, resources: {cpus: 1}"),
      "not joined yet"},
@@ -228,6 +236,15 @@ static const struct {
 Test(load, refuses_a_fault_with_its_line_and_the_fix) {
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
         expect_refusal((LoadingOptions){.text = faults[i].text}, "s.yaml:2:", faults[i].words);
+}
+
+Test(load, warns_of_a_resource_in_a_setting_that_no_agent_has) {
+    g_autoptr(Loading) slip = LOAD(.text = ONE_AGENT "alpha: {least: 'mem:1|cpu:1'}");
+    cr_expect_str_eq(slip->warnings->str,
+                     "s.yaml:2:16: no agent has any 'cpu'; did you mean 'cpus'?\n");
+    g_autoptr(Loading) usual = LOAD(.text = "cluster: [{resources: {cpus: 1}}]\n"
+                                            "alpha: {least: 'cpus:0.01|mem:32'}");
+    cr_expect_str_empty(usual->warnings->str);
 }
 
 Test(load, refuses_too_many_resource_names) {

@@ -122,10 +122,30 @@ Test(yaml, a_trace_is_the_same_however_it_is_saved) {
     cr_expect_str_eq(jobs, wanted);
 }
 
+/* U+1F600 is D83D DE00 in UTF-16. So many jobs put a pair across the edge of every buffer. */
+Test(yaml, joins_the_surrogate_pairs_of_json) {
+    g_autoptr(GString) trace = g_string_new(NULL);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    for (int i = 0; i < 1000; i++) {
+        g_string_append_printf(trace, "{\"id\": \"%d\\\\ud83d\\\"", i);
+        g_string_append_printf(wanted, "%d\\ud83d\"", i);
+        for (int j = 0; j < 20; j++) {
+            g_string_append(trace, "\\ud83d\\uDE00");
+            g_string_append(wanted, "\U0001F600");
+        }
+        g_string_append(trace, "\", " ONE_CPU "}\n");
+        g_string_append(wanted, " default/default @0 1*1(cpus:1)\n");
+    }
+    g_autofree char *jobs = jobs_of_trace(trace->str, trace->len, false);
+    cr_expect(strcmp(jobs, wanted->str) == 0);
+}
+
 Test(yaml, a_trace_is_refused_rather_than_read_in_part) {
     static const struct {
         const char *text, *words;
     } cases[] = {
+        {"{\"id\": \"\\ud83d\\ude00\", \"tusks\": 1}", "t.json:1:24: unknown key 'tusks'"},
+        {"{\"id\": \"\\ud83d", "t.json:1:"},
         {JOB_A " " JOB_B, "start of a line"},
         {JOB_A "\n{\"tusks\": 1}\n", "t.json:2:2: unknown key 'tusks'"},
         {"jobs: [" JOB_A "]\nmore: [" JOB_B "]", "t.json:2:1: unknown key 'more'"},

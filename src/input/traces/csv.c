@@ -106,13 +106,18 @@ typedef struct {
 } JobColumns;
 
 static const Constraints *read_constraints(Sheet *sheet, const JobColumns *columns) {
-    Import *import = sheet->import;
-    Constraints constraints = {.require = read_attributes(sheet, columns->require)};
+    ConstraintBuilder *builder = &sheet->import->workload->constraints;
+    Attributes require = read_attributes(sheet, columns->require);
+    for (uint32_t i = 0; i < require.count; i++) constraint_builder_require(builder, require.at[i]);
     if (sheet_has(sheet, columns->prefer)) {
         g_auto(GStrv) names = split_list(sheet_text(sheet, columns->prefer), " ;,[]");
-        import_prefer(import, (const char *const *)names, sheet->rows.line, &constraints);
+        for (char **name = names; *name != NULL; name++)
+            import_prefer(sheet->import, *name, sheet->rows.line);
     }
-    return import_constraints(import, constraints);
+    const Constraints *constraints = NULL;
+    (void)constraint_builder_finish(builder, sheet_row_place(sheet), &constraints,
+                                    sheet_error(sheet));
+    return constraints;
 }
 
 static StageSpec read_stage(Sheet *sheet, const JobColumns *columns, Amounts *amounts) {

@@ -199,6 +199,7 @@ static bool add_runs(GoogleTrace *trace, const GoogleJob *source, GError **error
         stages[i].demand = run->scheduled->demand;
         stages[i].duration = run->duration;
         stages[i].delay = run->arrival - job.submit;
+        stages[i].arrives_late = stages[i].delay > 0;
         stages[i].priority = run->scheduled->priority;
     }
     return import_add_job(trace->import, &job, source->user, "", error);

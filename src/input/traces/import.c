@@ -3,7 +3,6 @@
 #include "input/limits.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 bool import_open(Import *import, const TraceOptions *options, Scenario *scenario,
@@ -103,8 +102,24 @@ static bool find_account(Scenario *scenario, const char *framework, const char *
     return true;
 }
 
+/* A scenario could not hold such a name, nor could a converted trace. If it has to change, `*name`
+ * becomes the scenario's copy. */
+static bool make_printable(Import *import, const char **name, Place place, GError **error) {
+    const char *at = *name != NULL ? *name : "";
+    while (*at != '\0' && !g_ascii_iscntrl(*at)) at++;
+    if (*at == '\0') return true;
+    char *copy = (char *)arena_text(&import->scenario->arena, *name);
+    for (*name = copy; *copy != '\0'; copy++)
+        if (g_ascii_iscntrl(*copy)) *copy = ' ';
+    return import_repair(import, place.line,
+                         "a name holds a control character, which becomes a space", error);
+}
+
 bool import_add_job(Import *import, JobSpec *job, const char *framework, const char *role,
                     GError **error) {
+    if (!make_printable(import, &job->id, job->place, error) ||
+        !make_printable(import, &framework, job->place, error))
+        return false;
     if (framework != NULL && !find_account(import->scenario, framework, role, &job->account, error))
         return error_locate(error, job->place);
     for (uint32_t i = 0; i < job->stage_count; i++) {
@@ -122,6 +137,7 @@ bool import_add_agent(Import *import, AgentSpec agent, GError **error) {
     if (strlen(agent.name) > MAX_NAME_BYTES)
         return fail_at(error, agent.place, "the name is too long; the limit is %d bytes",
                        MAX_NAME_BYTES);
+    if (!make_printable(import, &agent.name, agent.place, error)) return false;
     count_rounded(import, agent.resources, agent.place.line);
     import->added++;
     return scenario_add_agent(import->scenario, agent, error) != NO_ID;
@@ -166,54 +182,12 @@ bool import_scale(Import *import, const char *const *resources, Decimal *amounts
     return true;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    uint32_t left = *(const uint32_t *)a;
-    uint32_t right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
-/* Sorts, drops repeats, and returns how many are left. */
-static uint32_t make_ascending(uint32_t *ids, uint32_t count) {
-    qsort(ids, count, sizeof *ids, compare_ids);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (kept == 0 || ids[i] != ids[kept - 1]) ids[kept++] = ids[i];
-    return kept;
-}
-
-void import_prefer(Import *import, const char *const *names, uint32_t line,
-                   Constraints *constraints) {
+void import_prefer(Import *import, const char *name, uint32_t line) {
     Scenario *scenario = import->scenario;
-    size_t count = 0;
-    while (names[count] != NULL) count++;
-    AgentId *agents = ARENA_NEW(&scenario->arena, AgentId, count + 1);
-    RackId *racks = ARENA_NEW(&scenario->arena, RackId, count + 1);
-    uint32_t agent_count = 0;
-    uint32_t rack_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        AgentId agent = names_find(scenario->agent_names, names[i]);
-        RackId rack = names_find(scenario->racks, names[i]);
-        if (agent == NO_ID && !import->has_cluster) {
-            AgentSpec stand_in = {.name = names[i], .rack = import_rack(import, "")};
-            agent = scenario_add_agent(scenario, stand_in, NULL);
-        }
-        if (agent != NO_ID)
-            agents[agent_count++] = agent;
-        else if (rack != NO_ID)
-            racks[rack_count++] = rack;
-        else
-            import_note(import, line, "a preferred place is no agent or rack, and is ignored");
+    if (!import->has_cluster && names_find(scenario->agent_names, name) == NO_ID) {
+        AgentSpec stand_in = {.name = name, .rack = import_rack(import, "")};
+        (void)scenario_add_agent(scenario, stand_in, NULL);
     }
-    constraints->agents = agents;
-    constraints->agent_count = make_ascending(agents, agent_count);
-    constraints->racks = racks;
-    constraints->rack_count = make_ascending(racks, rack_count);
-}
-
-const Constraints *import_constraints(Import *import, Constraints constraints) {
-    if (constraints.require.count + constraints.agent_count + constraints.rack_count == 0)
-        return NULL;
-    Constraints *copy = ARENA_NEW(&import->scenario->arena, Constraints, 1);
-    *copy = constraints;
-    return copy;
+    if (!constraint_builder_prefer(&import->workload->constraints, name))
+        import_note(import, line, "a preferred place is no agent or rack, and is ignored");
 }

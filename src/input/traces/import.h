@@ -69,9 +69,6 @@ bool import_add_amount(Import *import, Bag **bag, const char *resource, Decimal 
  * defaults beforehand, in cpus or MB. */
 bool import_scale(Import *import, const char *const *resources, Decimal *amounts, GError **error);
 
-/* Fills in `prefer` from NULL-terminated names of agents and racks, and notes any that is neither.
- * With no cluster, each name becomes an empty agent, so that it can be written out again. */
-void import_prefer(Import *import, const char *const *names, uint32_t line,
-                   Constraints *constraints);
-/* The scenario's copy, or NULL if they ask for nothing. */
-const Constraints *import_constraints(Import *import, Constraints constraints);
+/* Adds an agent, a group or a rack to the workload's builder, and notes a name that is none of
+ * these. With no cluster, the name becomes an empty agent, so that it can be written out again. */
+void import_prefer(Import *import, const char *name, uint32_t line);

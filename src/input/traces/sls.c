@@ -131,11 +131,9 @@ static StageSpec read_task(Sls *sls, const JsonObject *task, const char *master)
     stage.duration = read_duration(sls, task);
     stage.demand = read_resources(sls, task, "container.", "1", "1024");
     const char *host = host_name(read_text(sls, task, "container.host", ""));
-    if (*host != '\0') {
-        Constraints constraints = {0};
-        import_prefer(import, (const char *const[]){host, NULL}, task->place.line, &constraints);
-        stage.constraints = import_constraints(import, constraints);
-    }
+    if (*host != '\0') import_prefer(import, host, task->place.line);
+    (void)constraint_builder_finish(&import->workload->constraints, task->place, &stage.constraints,
+                                    next_error(sls));
     Time delay = read_time(sls, task, "container.request.delay");
     if (delay > 0 && strcmp(master, "dag") == 0)
         stage.delay = delay;
