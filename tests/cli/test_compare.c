@@ -121,6 +121,8 @@ Test(compare, a_killed_study_resumes_to_the_same_bytes, .timeout = 120) {
     }
     kill(process, SIGKILL);
     waitpid(process, NULL, 0);
+    /* As a kill leaves it while a run is being installed. */
+    scratch_write(runs, "..allocsim-partial-AAAAAA.allocsim-swap/summary.csv", "");
     cr_expect_not(rows_exist(dir, "out/runs.csv"));
 
     expect_outcome(COMPARE(dir, QUICK), 0, "of 24 runs kept");

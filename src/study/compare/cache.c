@@ -204,7 +204,10 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 void cache_tidy(const Cache *cache) {
     g_autoptr(GPtrArray) names = names_in(cache->folder);
     for (guint i = 0; i < names->len; i++) {
-        if (!g_str_has_prefix(names->pdata[i], SCRATCH_PREFIX)) continue;
+        /* The second is the stand-in of a scratch folder whose result was being installed. */
+        if (!g_str_has_prefix(names->pdata[i], SCRATCH_PREFIX) &&
+            !g_str_has_prefix(names->pdata[i], "." SCRATCH_PREFIX))
+            continue;
         /* Renamed first, so that a run that is somehow still alive cannot publish half of it. */
         g_autofree char *path = g_build_filename(cache->folder, names->pdata[i], NULL);
         g_autofree char *doomed = g_strconcat(path, "~", NULL);
