@@ -61,7 +61,8 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->cards);
     g_free(allocator->card_amounts);
     g_free(allocator->shuffled);
-    g_free(allocator->lanes.expiries);
+    for (uint32_t lane = 0; lane < allocator->lanes.used; lane++)
+        g_free(allocator->lanes.expiries[lane]);
     g_free(allocator->bounced.at);
     g_free(allocator->bounced_amounts);
     g_free(allocator->quotas.at);

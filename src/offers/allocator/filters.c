@@ -34,8 +34,8 @@ static bool find_lane(Allocator *allocator, AccountId account) {
     if (lane == LANES) return false;
     if (lane < lanes->used)
         allocator->clients[lanes->owner[lane]].lane = NO_ID;
-    else if (lanes->used++ == 0)
-        lanes->expiries = g_new0(Time, (size_t)allocator->options.agent_count * LANES);
+    else
+        lanes->expiries[lanes->used++] = g_new0(Time, allocator->options.agent_count);
     lanes->owner[lane] = account;
     allocator->clients[account].lane = lane;
     return true;
@@ -48,7 +48,7 @@ Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Ti
         return filters_add(allocator, book, account, book->free, refuse);
     Time expiry = begin_refusal(allocator, client, refuse);
     if (book->refused_in_lanes == NULL) book->refused_in_lanes = bag_ref(book->free);
-    lane_row(allocator, id)[client->lane] = expiry;
+    allocator->lanes.expiries[client->lane][id] = expiry;
     Time *last = &allocator->lanes.last_expiry[client->lane];
     *last = MAX(*last, expiry);
     return expiry;
@@ -56,11 +56,13 @@ Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Ti
 
 static void move_out_of_lanes(Allocator *allocator, AgentId id) {
     AgentBook *book = &allocator->agents[id];
-    Time *row = lane_row(allocator, id);
-    for (uint32_t lane = 0; lane < allocator->lanes.used; lane++) {
-        if (row[lane] > allocator->now)
-            push(allocator, book, allocator->lanes.owner[lane], book->refused_in_lanes, row[lane]);
-        row[lane] = 0;
+    const Lanes *lanes = &allocator->lanes;
+    for (uint32_t lane = 0; lane < lanes->used; lane++) {
+        if (lanes->last_expiry[lane] <= allocator->now) continue;
+        Time *expiry = &lanes->expiries[lane][id];
+        if (*expiry > allocator->now)
+            push(allocator, book, lanes->owner[lane], book->refused_in_lanes, *expiry);
+        *expiry = 0;
     }
     bag_replace(&book->refused_in_lanes, NULL);
 }
@@ -74,8 +76,8 @@ void filters_clear_account(Allocator *allocator, AccountId account) {
     if (client->lane == NO_ID || allocator->lanes.last_expiry[client->lane] <= allocator->now)
         return;
     allocator->lanes.last_expiry[client->lane] = 0;
-    for (AgentId id = 0; id < allocator->options.agent_count; id++)
-        lane_row(allocator, id)[client->lane] = 0;
+    memset(allocator->lanes.expiries[client->lane], 0,
+           allocator->options.agent_count * sizeof(Time));
 }
 
 void filters_clear_agent(Allocator *allocator, AgentId id) {

@@ -20,8 +20,12 @@ typedef struct {
 typedef struct {
     Allocator *allocator;
     uint32_t count;
-    uint32_t everyone;           /* The bits of all bidders. */
-    uint32_t bit_of_lane[LANES]; /* Of its owner, or 0 if that is no bidder. */
+    uint32_t everyone; /* The bits of all bidders. */
+    uint32_t lane_count;
+    struct {
+        const Time *expiries;
+        uint32_t bit;
+    } lanes[LANES]; /* Of the bidders that have one. */
     Bidder *order[LANES];
     Bidder bidders[LANES];
 } Rota;
@@ -55,7 +59,10 @@ static bool add_bidder(Rota *rota, const Tenant *competitor, Rank rank) {
     bidder->rank = rank;
     bidder->bit = 1U << rota->count;
     rota->everyone |= bidder->bit;
-    if (client->lane != NO_ID) rota->bit_of_lane[client->lane] = bidder->bit;
+    if (client->lane != NO_ID && client->has_filters) {
+        rota->lanes[rota->lane_count].expiries = allocator->lanes.expiries[client->lane];
+        rota->lanes[rota->lane_count++].bit = bidder->bit;
+    }
     bidder->view = competitor->view;
     bidder->view.held =
         memcpy(bidder->held, competitor->view.held, allocator->width * sizeof(double));
@@ -94,8 +101,8 @@ static void charge(Rota *rota, uint32_t position, const double *granted) {
 static Time blocked_until(const Allocator *allocator, const Bidder *bidder, AgentId id) {
     const AgentBook *book = &allocator->agents[id];
     uint32_t lane = bidder->client->lane;
-    if (lane != NO_ID && lane_row(allocator, id)[lane] > allocator->now)
-        return lane_row(allocator, id)[lane];
+    if (lane != NO_ID && allocator->lanes.expiries[lane][id] > allocator->now)
+        return allocator->lanes.expiries[lane][id];
     if (book->filters.count == 0) return 0;
     return filters_block_until(allocator, book, bidder->account, book->free);
 }
@@ -110,10 +117,10 @@ static uint32_t find_blocked(const Rota *rota, AgentId id) {
     if (allocator->agents[id].filters.count > 0) {
         for (const Bidder *bidder = rota->bidders; bidder < rota->bidders + rota->count; bidder++)
             if (blocked_until(allocator, bidder, id) != 0) blocked |= bidder->bit;
-    } else if (allocator->agents[id].refused_in_lanes != NULL) {
-        const Time *row = lane_row(allocator, id);
-        for (uint32_t lane = 0; lane < allocator->lanes.used; lane++)
-            blocked |= rota->bit_of_lane[lane] & -(uint32_t)(row[lane] > allocator->now);
+    } else {
+        Time now = allocator->now;
+        for (uint32_t i = 0; i < rota->lane_count; i++)
+            blocked |= rota->lanes[i].bit & -(uint32_t)(rota->lanes[i].expiries[id] > now);
     }
     return blocked;
 }
@@ -179,7 +186,7 @@ static void write_filter(const Rota *rota, AgentId id) {
 bool rota_serve(Allocator *allocator) {
     Rota rota;
     memset(&rota, 0,
-           offsetof(Rota, order)); /* The rest is large, and is written before it is read. */
+           offsetof(Rota, lanes)); /* The rest is large, and is written before it is read. */
     rota.allocator = allocator;
     if (!draw_up(&rota)) return false;
 
@@ -189,7 +196,12 @@ bool rota_serve(Allocator *allocator) {
         if (make_card(&rota, agents[i])) agents[count++] = agents[i];
     AgentId *shuffled = memcpy(allocator->shuffled, agents, count * sizeof(AgentId));
     agent_order_sort(&allocator->order, shuffled, count);
-    for (uint32_t i = 0; i < count; i++) grant_or_bounce(&rota, shuffled[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        AgentId soon = shuffled[MIN(i + 6, count - 1)];
+        __builtin_prefetch(&allocator->cards[soon]);
+        __builtin_prefetch(card_amounts(allocator, soon));
+        grant_or_bounce(&rota, shuffled[i]);
+    }
     for (uint32_t i = 0; i < count; i++) write_filter(&rota, agents[i]);
     return true;
 }

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     Bag *free;
-    Bag *refused_in_lanes; /* What the filters in its row of the lanes hold; or NULL. */
+    Bag *refused_in_lanes; /* What its filters in the lanes hold; or NULL. */
     /* The latest grant is kept apart from `holdings`: nearly always it comes straight back, and
      * then nothing has to be added or subtracted. */
     Bag *latest;
@@ -79,10 +79,10 @@ typedef struct {
 enum { LANES = 32 };
 
 /* A quicker home for the filters of a few busy accounts, for as long as an agent's free resources
- * stay the same: a row of expiries for each agent, with a column, a lane, for each account. */
+ * stay the same: each has a lane, with an expiry for each agent. */
 typedef struct {
-    Time *expiries; /* Made when it is first needed. */
-    uint32_t used;  /* No lane from here on has an owner. */
+    Time *expiries[LANES]; /* By lane, then by agent. */
+    uint32_t used;         /* No lane from here on has an owner. */
     AccountId owner[LANES];
     Time last_expiry[LANES];
 } Lanes;
@@ -163,9 +163,6 @@ void filters_clear_agent(Allocator *allocator, AgentId id);
 void filters_begin_visit(Allocator *allocator, AgentBook *book);
 /* The same, but filters of all that is free stay in the lanes, and the caller looks there too. */
 void filters_begin_lane_visit(Allocator *allocator, AgentId id);
-static inline Time *lane_row(const Allocator *allocator, AgentId id) {
-    return allocator->lanes.expiries + (size_t)id * LANES;
-}
 /* The expiry of a filter that contains the candidate; 0 if none does. */
 Time filters_block_until(const Allocator *allocator, const AgentBook *book, AccountId account,
                          const Bag *candidate);
