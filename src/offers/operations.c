@@ -32,9 +32,9 @@ static RoleId role_of_operation(const ResourceSpace *space, const Operation *ope
 static bool suits_account(const Master *master, const Event *event, AccountId account) {
     const ResourceSpace *space = master->engine->space;
     RoleId offered_to = master->engine->scenario->accounts.at[account].role;
-    RoleId role = role_of_operation(space, &event->operation);
-    if (event->kind == EVENT_RESERVE) return role == offered_to;
-    return role == NO_ID || role_within(&space->roles, offered_to, role);
+    RoleId owner = role_of_operation(space, &event->operation);
+    if (event->kind == EVENT_RESERVE) return owner == offered_to;
+    return owner == NO_ID || role_within(&space->roles, offered_to, owner);
 }
 
 bool operations_check(const Master *master, GError **error) {

@@ -51,14 +51,14 @@ void roles_refresh_quotas(Master *master) {
 }
 
 /* Rescinds offers, within the role or outside it, for as long as they lessen `excess`. */
-static void rescind_excess(Master *master, RoleId role, bool within, double *excess) {
+static void rescind_excess(Master *master, RoleId top, bool within, double *excess) {
     const Scenario *scenario = master->engine->scenario;
     for (AgentId id = 0; id < scenario->agents.count; id++) {
         for (GList *link = master->hosts[id].offers.head, *next; link != NULL; link = next) {
             next = link->next;
             Offer *offer = link->data;
             RoleId offered_to = scenario->accounts.at[offer->account].role;
-            if (role_within(&scenario->space->roles, offered_to, role) != within) continue;
+            if (role_within(&scenario->space->roles, offered_to, top) != within) continue;
             bool lessens = false;
             BAG_FOREACH_SCALAR (entry, offer->resources) {
                 if (entry->tag != TAG_PLAIN) continue;
