@@ -255,12 +255,18 @@ static bool is_unobtainable(const Round *round, const double *amounts) {
     return false;
 }
 
-/* Shortcut, "hopeless leaves": once the least that any of a leaf's applications wants is not to be
- * had, the rest of them can claim nothing. With a timeout, each must still be seen to starve. */
+/* Shortcut, "hopeless leaves": the rest of a leaf's applications can claim nothing once the least
+ * that any of them wants is not to be had, or under `capacity` once the leaf has its ideal size of
+ * something that they all need. With a timeout, each must still be seen to starve. */
 static bool is_hopeless(const Round *round, const Queue *leaf) {
     const Manager *manager = round->manager;
-    return !manager->plain && manager->config.preemption_timeout == 0 &&
-           is_unobtainable(round, leaf->order.root->below.smallest);
+    if (manager->plain || manager->config.preemption_timeout > 0) return false;
+    const double *smallest = leaf->order.root->below.smallest;
+    for (uint32_t r = 0; !is_fair(manager) && r < manager->width; r++)
+        if (smallest[r] > 0 && (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0 &&
+            leaf->member.used[r] + leaf->member.coming[r] >= leaf->share[r])
+            return true;
+    return is_unobtainable(round, smallest);
 }
 
 static void claim_for(Round *round, Application *app, Starvation grounds) {
@@ -294,6 +300,8 @@ static void claim_in_leaf(Round *round, Queue *leaf) {
         bool starved = starvation_of(manager, app, app->live.first->size, false).by_application;
         Starvation grounds = {has_timed_out(manager, member, starved), by_queue};
         if (grounds.by_application || grounds.by_queue) claim_for(round, app, grounds);
+        /* In order of arrival only the oldest has a share to fall short of. */
+        if (leaf->ordering == BY_ARRIVAL && !by_queue && !manager->plain) return;
     }
 }
 
