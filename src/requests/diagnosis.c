@@ -6,9 +6,20 @@ static bool is_in_lane(const Application *app, const Address *address, const Lan
     return address->priority != PRIORITY_MASTER && lane_at(app, address->priority) == lane;
 }
 
-static bool is_on_its_way(const Application *app, const Lane *lane) {
+static uint64_t containers_on_their_way(const Application *app, const Lane *lane) {
+    uint64_t containers = 0;
     for (const Container *fresh = app->fresh.first; fresh != NULL; fresh = fresh->in_list.next)
-        if (is_in_lane(app, &fresh->address, lane)) return true;
+        containers += is_in_lane(app, &fresh->address, lane);
+    return containers;
+}
+
+/* Whether that many are enough for it, and for the stages ahead of it in its lane. */
+static bool is_covered_by(const Want *want, uint64_t containers) {
+    for (const Want *other = want->lane->wanting.first; other; other = other->in_lane.next) {
+        if (other->wanted > containers) return false;
+        if (other == want) return true;
+        containers -= other->wanted;
+    }
     return false;
 }
 
@@ -94,9 +105,13 @@ WaitCause manager_why_waiting(Manager *manager, const Stage *stage) {
     if (manager->engine->paused || app->suspended) return WAIT_SUSPENDED;
     if (!app->admitted) return WAIT_QUOTA;
     if (!application_can_beat(manager, app)) return why_not_granted(manager, app->live.first);
+    uint64_t coming = containers_on_their_way(app, want->lane);
+    if (is_covered_by(want, coming)) return WAIT_TICK;
     if (want->held.first != NULL) return WAIT_GANG;
     const Key *key = key_for(app, want);
-    if (key != NULL) return why_not_granted(manager, key);
-    if (is_on_its_way(app, want->lane) || has_unsent_rows(app, want->lane)) return WAIT_TICK;
-    return WAIT_UNMATCHED;
+    if (key == NULL)
+        return coming > 0 || has_unsent_rows(app, want->lane) ? WAIT_TICK : WAIT_UNMATCHED;
+    WaitCause cause = why_not_granted(manager, key);
+    /* One that has just been served is not behind anybody. */
+    return cause == WAIT_BEHIND_OTHERS && coming > 0 ? WAIT_TICK : cause;
 }

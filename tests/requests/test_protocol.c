@@ -263,3 +263,16 @@ Test(protocol, later_jobs_follow_their_framework_to_its_new_role) {
     EXPECT_START(run, "new", 6);
     cr_expect_str_empty(run->warnings->str);
 }
+
+/* At 10 the node grants a container to `small`, and has room for the rest. `wide` fits nowhere. */
+Test(protocol, one_that_is_being_served_waits_only_for_heartbeats) {
+    const char *text = REQUESTS "requests: {reservations: false}\nuntil: 10.5\n"
+                                "cluster: [{name: n, resources: {cpus: 8}}]\nworkload: {jobs: [\n"
+                                "{id: hog, duration: 100, resources: {cpus: 4}},\n"
+                                "{id: wide, submit: 5, duration: 9, resources: {cpus: 6}},\n"
+                                "{id: small, framework: f, submit: 10, tasks: 3, duration: 9, "
+                                "resources: {cpus: 1}}]}";
+    g_autoptr(Simulated) run = SIMULATE(.text = text);
+    EXPECT_REASON(run, "small", wait_cause_text(WAIT_TICK));
+    EXPECT_REASON(run, "wide", wait_cause_text(WAIT_CLUSTER_FULL));
+}
