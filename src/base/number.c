@@ -141,7 +141,7 @@ enum { EIGHT_DIGITS = 100000000 };
 
 /* The eight digits of `value`, one in each byte, with the first in the lowest. Each step splits all
  * the parts in two at once; the products and shifts divide by 100 and by 10. */
-static uint64_t spread_digits(uint64_t value) {
+static inline uint64_t spread_digits(uint64_t value) {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
     uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
@@ -179,6 +179,10 @@ char *fraction_put(char *out, uint64_t fraction, int decimals) {
         return out;
     }
     *out = '.';
+    if (decimals <= 8) {
+        uint64_t digits = spread_digits(fraction) >> 8 * (8 - decimals);
+        return spread_put(out + 1, digits, 8 - __builtin_clzll(digits) / 8);
+    }
     char *end = digits_put(out + 1, fraction, decimals);
     while (end[-1] == '0') end--;
     *end = '\0';

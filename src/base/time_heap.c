@@ -12,15 +12,19 @@ static bool before(const Due *a, const Due *b) {
     return ((Int128)a->time << 64 | a->order) < ((Int128)b->time << 64 | b->order);
 }
 
-static void rise(Due *entries, size_t hole, Due due) {
+static inline void rise(Due *entries, size_t hole, Due due) {
     for (; hole > 0 && before(&due, &entries[(hole - 1) / 2]); hole = (hole - 1) / 2)
         entries[hole] = entries[(hole - 1) / 2];
     entries[hole] = due;
 }
 
-uint64_t time_heap_push(TimeHeap *heap, Time time, uint32_t kind, uint32_t subject) {
+void time_heap_insert(TimeHeap *heap, Due due) {
     VECTOR_RESERVE(heap->entries, heap->entries.count + 1);
-    rise(heap->entries.at, heap->entries.count++, (Due){time, heap->pushed, kind, subject});
+    rise(heap->entries.at, heap->entries.count++, due);
+}
+
+uint64_t time_heap_push(TimeHeap *heap, Time time, uint32_t kind, uint32_t subject) {
+    time_heap_insert(heap, (Due){time, heap->pushed, kind, subject});
     return heap->pushed++;
 }
 

@@ -19,7 +19,8 @@ typedef struct {
 void time_heap_clear(TimeHeap *heap);
 /* Returns the entry's `order`, by which an owner can tell a live entry from one it cancelled. */
 uint64_t time_heap_push(TimeHeap *heap, Time time, uint32_t kind, uint32_t subject);
-Due time_heap_pop(TimeHeap *heap); /* The heap must not be empty. */
+void time_heap_insert(TimeHeap *heap, Due due); /* One that has its `order` already. */
+Due time_heap_pop(TimeHeap *heap);              /* The heap must not be empty. */
 
 /* When the first entry is due; for ever if there is none. */
 static inline Time time_heap_next(const TimeHeap *heap) {

@@ -1,5 +1,6 @@
 /* Finds the command, runs it, and turns its error into a message and an exit status. The program
  * never calls setlocale, so no output depends on the user's locale. */
+#include "base/cache.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/table.h"
@@ -23,9 +24,7 @@ static const Command *const commands[] = {
 
     &script_command,
 
-    &list_command,
-    &schema_command,
-    NULL,
+    &list_command,    &schema_command,       NULL,
 };
 
 static void print_overview(void) {
@@ -108,6 +107,7 @@ static bool flush_output(GError **error) {
 }
 
 int main(int argc, char **argv) {
+    prefer_huge_pages();
     /* Past a limit on file size, a write then fails as it would on a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
     g_autoptr(GError) error = NULL;

@@ -12,6 +12,7 @@ Engine *engine_new(const Scenario *scenario, JobSource *source, EngineOptions op
         .roles = g_memdup2(scenario->roles.at, scenario->roles.count * sizeof(RoleSpec)),
         .drew_random = source->is_random,
         .source = source,
+        .finishes = calendar_new(),
         .jobs = SLOTS_OF(Job),
         .stages = SLOTS_OF(Stage),
         .tasks = SLOTS_OF(Task),
@@ -39,7 +40,7 @@ void engine_free(Engine *engine) {
     slots_clear(&engine->stages);
     slots_clear(&engine->tasks);
     slots_clear(&engine->retries);
-    time_heap_clear(&engine->finishes);
+    calendar_free(engine->finishes);
     time_heap_clear(&engine->delays);
     time_heap_clear(&engine->windows);
     admission_free(engine->admission);
@@ -162,6 +163,7 @@ static Time run_round(Engine *engine) {
     while (next_arrival_time(engine) <= engine->now) {
         job_submit(engine, engine->next_job);
         engine->next_job = engine->source->next(engine->source);
+        prefetch_next_job(engine);
     }
     stages_pass_delays(engine);
     return engine->scheduler->hooks->schedule(engine->scheduler);

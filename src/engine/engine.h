@@ -5,8 +5,8 @@
  * scheduler runs; and again if that caused anything at this instant. */
 #pragma once
 
+#include "base/calendar.h"
 #include "base/slots.h"
-#include "base/time_heap.h"
 #include "engine/counter.h"
 #include "engine/observer.h"
 #include "engine/scheduler.h"
@@ -78,7 +78,8 @@ typedef struct {
     const JobSpec *next_job;
     uint32_t next_event, frameworks_registered;
     VECTOR(Observer *) observers;
-    TimeHeap finishes, delays, windows;
+    Calendar *finishes;
+    TimeHeap delays, windows;
     Slots jobs, stages, tasks, retries;
     Admission *admission;
     RoomSurvey *survey;

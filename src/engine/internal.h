@@ -76,5 +76,10 @@ void task_end(Engine *engine, Task *task, TaskStatus status);
 Time tasks_next_finish(Engine *engine);
 void tasks_finish_due(Engine *engine);
 
+/* prefetch.c */
+void prefetch_finishes(Engine *engine); /* Of the tasks that have just come near. */
+void prefetch_next_finish(Engine *engine);
+void prefetch_next_job(Engine *engine);
+
 /* verify.c */
 bool engine_verify(Engine *engine, GError **error);

@@ -35,4 +35,7 @@ struct Observer {
     void (*settled)(Observer *observer, Time next);
     /* The settled state at the end of the run. What is still alive is ended after this. */
     void (*ending)(Observer *observer);
+
+    /* A hint for the cache: something is about to happen to this account. */
+    void (*prefetch_account)(Observer *observer, AccountId account);
 };

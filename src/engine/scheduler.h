@@ -69,6 +69,10 @@ typedef struct {
     void (*read)(Scheduler *scheduler, Readings *readings); /* Optional. */
 
     void (*finish)(Scheduler *scheduler); /* Optional. The run is over: close the counters. */
+
+    /* Optional hints for the cache: the task ends soon; the account is about to change. */
+    void (*prefetch_task)(Scheduler *scheduler, const Task *task);
+    void (*prefetch_account)(Scheduler *scheduler, AccountId account);
 } SchedulerHooks;
 
 struct Scheduler {

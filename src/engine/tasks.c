@@ -56,7 +56,7 @@ static Task *start(Engine *engine, Stage *stage, AgentId agent_id, Bag *granted)
 
     task->finish = time_add(engine->now, duration_of(engine, task));
     if (task->finish != TIME_FOREVER)
-        task->due_order = time_heap_push(&engine->finishes, task->finish, 0, slot);
+        task->due_order = calendar_push(engine->finishes, task->finish, slot);
     if (stage->job->start == TIME_UNSET) stage->job->start = engine->now;
     engine->last_progress = engine->now;
     NOTIFY(engine, task_started, observer, task);
@@ -145,19 +145,24 @@ void engine_stop_task(Engine *engine, Task *task, TaskStatus status) {
 }
 
 Time tasks_next_finish(Engine *engine) {
-    TimeHeap *heap = &engine->finishes;
-    while (heap->entries.count > 0) {
+    TimeHeap *heap = &engine->finishes->near;
+    for (;;) {
+        if (calendar_needs_refill(engine->finishes)) {
+            calendar_refill(engine->finishes);
+            prefetch_finishes(engine);
+        }
+        if (heap->entries.count == 0) return TIME_FOREVER;
         const Due *due = &heap->entries.at[0];
         const Task *task = slots_at(&engine->tasks, due->subject);
         if (task->due_order == due->order) return due->time;
         time_heap_pop(heap);
     }
-    return TIME_FOREVER;
 }
 
 void tasks_finish_due(Engine *engine) {
     while (tasks_next_finish(engine) <= engine->now) {
-        Task *task = slots_at(&engine->tasks, time_heap_pop(&engine->finishes).subject);
+        Task *task = slots_at(&engine->tasks, time_heap_pop(&engine->finishes->near).subject);
+        prefetch_next_finish(engine);
         Stage *stage = task->stage;
         task_end(engine, task, TASK_FINISHED);
         stage_close_if_idle(engine, stage);

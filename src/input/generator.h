@@ -44,10 +44,11 @@ typedef struct {
 /* A job, with room for what it points to. Zero it once; after that it can be used again. */
 typedef struct {
     JobSpec spec;
-    StageSpec only_stage;
-    char id[24];
     JobParts *parts;
+    char id[24];
     bool holds_demands;
+    uint32_t slot; /* Its owner's. */
+    StageSpec only_stage;
 } MadeJob;
 
 /* Makes the generator's job of this index, except for its id and its submit time. */

@@ -17,11 +17,6 @@ typedef struct {
 } Progress;
 
 typedef struct {
-    MadeJob job;
-    uint32_t slot;
-} Record;
-
-typedef struct {
     JobSource base;
     const LoadedInput *input;
     const Scenario *scenario;
@@ -86,9 +81,9 @@ static bool advance(Source *source, uint32_t index, Arrival *arrival) {
 
 static MadeJob *take_record(Source *source) {
     uint32_t slot = slots_take(&source->records);
-    Record *record = slots_at(&source->records, slot);
-    record->slot = slot;
-    return &record->job;
+    MadeJob *job = slots_at(&source->records, slot);
+    job->slot = slot;
+    return job;
 }
 
 static const JobSpec *next_generated(Source *source) {
@@ -149,15 +144,15 @@ static const JobSpec *next_job(JobSource *base) {
 }
 
 static void release_job(JobSource *base, const JobSpec *job) {
-    Record *record = (Record *)job;
-    made_job_release(&record->job);
+    MadeJob *record = (MadeJob *)job;
+    made_job_release(record);
     slots_give(&((Source *)base)->records, record->slot);
 }
 
 static void destroy_source(JobSource *base) {
     Source *source = (Source *)base;
     for (uint32_t slot = 0; slot < source->records.taken; slot++)
-        made_job_clear(&((Record *)slots_at(&source->records, slot))->job);
+        made_job_clear(slots_at(&source->records, slot));
     slots_clear(&source->records);
     g_free(source->listed);
     g_free(source->progress);
@@ -189,7 +184,7 @@ JobSource *loaded_jobs(const Loaded *loaded) {
         .progress = g_new0(Progress, input->generators.count),
         .heap = g_new(Arrival, input->generators.count + 1),
         .numbers = input->numbers,
-        .records = SLOTS_OF(Record),
+        .records = SLOTS_OF(MadeJob),
     };
     source->listed = sort_listed(source);
     if (listed > 0)

@@ -2,6 +2,8 @@
  * order, and need neither fit in memory nor be sorted. */
 #include "metrics/durations.h"
 
+#include "base/cache.h"
+
 #include <string.h>
 
 enum { CHUNK_VALUES = 8192, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
@@ -70,6 +72,12 @@ void durations_add(Durations *durations, AccountId account, Time duration) {
     list->longest = MAX(list->longest, duration);
     VECTOR_PUSH(list->held, duration);
     if (++durations->held >= durations->most_in_memory) spill_all(durations);
+}
+
+void durations_prefetch(const Durations *durations, AccountId account) {
+    const List *list = &durations->lists[account];
+    prefetch(&list->longest);
+    if (list->held.count > 0) prefetch(&list->held.at[list->held.count]);
 }
 
 /* The counts and the longest value of a group, with no values. */

@@ -1,5 +1,6 @@
 #include "metrics/holdings.h"
 
+#include "base/cache.h"
 #include "metrics/tally.h"
 
 void holdings_init(Holdings *holdings, const Engine *engine, const Groups *groups,
@@ -88,6 +89,12 @@ void holdings_task_ended(Holdings *holdings, const Task *task) {
 
 void holdings_cluster_changed(Holdings *holdings) {
     holdings->cluster_marked = true;
+}
+
+void holdings_prefetch(const Holdings *holdings, AccountId account) {
+    prefetch(holdings->groups->all.at[account].within.at);
+    prefetch_bytes(&holdings->by_group[account], sizeof(Holding));
+    prefetch_bytes(holdings_levels(holdings, account), holdings->engine->width * sizeof(Level));
 }
 
 static void integrate_capacity(Holdings *holdings) {

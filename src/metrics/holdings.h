@@ -61,6 +61,7 @@ void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count)
 void holdings_task_started(Holdings *holdings, const Task *task);
 void holdings_task_ended(Holdings *holdings, const Task *task);
 void holdings_cluster_changed(Holdings *holdings);
+void holdings_prefetch(const Holdings *holdings, AccountId account);
 
 void holdings_settle(Holdings *holdings);
 void holdings_close(Holdings *holdings); /* Brings every integral up to now. */

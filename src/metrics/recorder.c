@@ -77,6 +77,11 @@ static void ending(Observer *observer) {
     if (books->engine->end_reason != END_INTERRUPTED) sampler_finish(&books->sampler);
 }
 
+static void prefetch_account(Observer *observer, AccountId account) {
+    holdings_prefetch(&books_of(observer)->holdings, account);
+    tally_prefetch(&books_of(observer)->tally, account);
+}
+
 Recorder *recorder_new(Engine *engine, const Scheduler *scheduler, RecorderOptions options) {
     Recorder *recorder = g_new0(Recorder, 1);
     recorder->observer = (Observer){.job_submitted = job_submitted,
@@ -86,7 +91,8 @@ Recorder *recorder_new(Engine *engine, const Scheduler *scheduler, RecorderOptio
                                     .job_ended = job_ended,
                                     .cluster_changed = cluster_changed,
                                     .settled = settled,
-                                    .ending = ending};
+                                    .ending = ending,
+                                    .prefetch_account = prefetch_account};
     recorder->engine = engine;
     recorder->options = options;
     Books *books = &recorder->books;

@@ -1,5 +1,7 @@
 #include "metrics/tally.h"
 
+#include "base/cache.h"
+
 #include <string.h>
 
 enum { DURATIONS_IN_MEMORY = 1 << 20 };
@@ -92,6 +94,15 @@ void tally_job_ended(Tally *tally, const Job *job) {
     sum_add(&work->bounded_slowdown, job_bounded_slowdown(job));
     durations_add(tally->waits, job->account, job->start - submit);
     durations_add(tally->turnarounds, job->account, job->end - submit);
+}
+
+void tally_prefetch(const Tally *tally, AccountId account) {
+    prefetch_bytes(&tally->work[account], sizeof(WorkTally));
+    const ResourceTally *resources = resources_of(tally, account);
+    for (uint32_t r = 0; r < tally->engine->width; r++)
+        prefetch_bytes(&resources[r], offsetof(ResourceTally, granted_extra));
+    durations_prefetch(tally->waits, account);
+    durations_prefetch(tally->turnarounds, account);
 }
 
 WorkTally tally_work(const Tally *tally, const Group *group) {

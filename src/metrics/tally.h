@@ -38,6 +38,7 @@ void tally_clear(Tally *tally);
 void tally_task_started(Tally *tally, const Task *task);
 void tally_task_ended(Tally *tally, const Task *task);
 void tally_job_ended(Tally *tally, const Job *job);
+void tally_prefetch(const Tally *tally, AccountId account);
 
 WorkTally tally_work(const Tally *tally, const Group *group);
 ResourceTally tally_resource(const Tally *tally, const Group *group, ResourceId resource);

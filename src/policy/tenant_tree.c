@@ -1,5 +1,7 @@
 #include "policy/tenant_tree_internal.h"
 
+#include "base/cache.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -166,6 +168,12 @@ static void add_upward(Tenant *leaf, uint32_t offset, const Bag *bag, double tim
         }
     }
     mark_stale(leaf);
+}
+
+void tenant_prefetch(const TenantTree *tree, const Tenant *leaf, RoleId role) {
+    size_t size = sizeof(Tenant) - offsetof(Tenant, stale) + 2 * sizeof(double) * tree->width;
+    prefetch_bytes(&leaf->stale, size);
+    prefetch_bytes(&tree->homes[role]->stale, size);
 }
 
 void tenant_hold(TenantTree *tree, Tenant *leaf, const Bag *bag, double times) {

@@ -36,7 +36,6 @@ typedef struct {
 /* A model reads these members, and changes them only through the functions below. */
 struct Tenant {
     AllocsimTenant view; /* Its weight, amounts and whether it is active. */
-    Tenant *parent;
     TenantKind kind;
     RoleId role;     /* Its own, or the one that it is in. */
     uint32_t owner;  /* Of a leaf: the model's index for it. */
@@ -45,7 +44,7 @@ struct Tenant {
     JobRank head;    /* A leaf's first job. Above a leaf, that of the child that goes first. */
 
     /* The tree's own. */
-    bool stale, removed;
+    bool removed;
     bool sorted;   /* `active` is not just a heap, but in full order. */
     bool is_home;  /* Its children are leaves. */
     bool unranked; /* `active` is in no order, as it has not needed one. */
@@ -53,6 +52,9 @@ struct Tenant {
     Tenant *next_stale, *first_stale, *previous_sibling;
     VECTOR(RankedTenant) active;
     VECTOR(uint32_t) frontier;
+    bool stale;
+
+    Tenant *parent; /* Beside `stale` and the amounts, since a change of those reads no more. */
     double amounts[];
 };
 
@@ -91,6 +93,8 @@ void tenant_wait(TenantTree *tree, Tenant *leaf, const Bag *bag, double times);
 void tenant_count_grants(TenantTree *tree, Tenant *leaf, uint64_t grants);
 void tenant_set_head(TenantTree *tree, Tenant *leaf, JobRank head);
 void tenant_set_active(TenantTree *tree, Tenant *leaf, bool active);
+/* A hint for the cache, before the amounts of a leaf of that role change. */
+void tenant_prefetch(const TenantTree *tree, const Tenant *leaf, RoleId role);
 
 /* These apply to any one tenant. `tenant_touch` is for a change that only the ranker knows of. */
 void tenant_set_weight(TenantTree *tree, Tenant *tenant, double weight);

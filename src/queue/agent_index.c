@@ -1,5 +1,7 @@
 #include "queue/agent_index.h"
 
+#include "base/cache.h"
+
 /* Every view costs a little at each change of an agent, so there are only so many. */
 enum { MAX_REQUIREMENTS = 32, MAX_LEVELS = 16, MAX_AXES = MAX_RESOURCES + 1 };
 
@@ -165,6 +167,8 @@ static bool locate(const AgentIndex *index, const View *view, AgentId id, double
     }
     const Room *room = fleet_room(index->fleet, id);
     uint32_t width = room->width;
+    if (view->kind != VIEW_EVICTABLE && !point_within(index->least, room->free, width))
+        return false;
     memcpy(point, room->free, width * sizeof(double));
     *rank = agent_index_rank(index, id);
     if (view->kind == VIEW_UNRESERVED) leave_out_reserved(index, room, NO_ID, point);
@@ -300,6 +304,11 @@ void agent_index_search(AgentIndex *index, const Ask *ask, SieveSearch *search) 
 void agent_index_search_evictable(AgentIndex *index, const Ask *ask, int32_t level,
                                   SieveSearch *search) {
     search_view(index, view_of_level(index, level), NO_ID, ask, search);
+}
+
+void agent_index_prefetch(const AgentIndex *index, AgentId agent) {
+    for (uint32_t i = 0; i < index->views.count; i++)
+        prefetch(&index->views.at[i]->listings[agent]);
 }
 
 static bool is_current(const AgentIndex *index, const View *view, AgentId id) {

@@ -47,4 +47,6 @@ void agent_index_search_all(AgentIndex *index, const Ask *ask, SieveSearch *sear
 void agent_index_search_evictable(AgentIndex *index, const Ask *ask, int32_t level,
                                   SieveSearch *search);
 
+void agent_index_prefetch(const AgentIndex *index, AgentId agent);
+
 bool agent_index_verify(AgentIndex *index, GError **error);

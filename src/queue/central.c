@@ -40,10 +40,9 @@ void central_count_running(Central *central, const Task *task, int sign) {
     fleet_charge(central->fleet, task, sign);
     if (sign < 0 && central->settled.holds) note_freed(&central->settled, task->agent);
     if (central->ends == NULL) return;
-    if (sign > 0)
-        ends_add(central->ends, task);
-    else
-        ends_remove(central->ends, task);
+    if (sign > 0) ends_add(central->ends, task);
+    if (central->easy != NULL) pool_ends_count(&central->easy->pool, task, sign);
+    if (sign < 0) ends_remove(central->ends, task);
 }
 
 static bool launch_task(Central *central, const Claim *claim, Guard *guard) {

@@ -44,7 +44,8 @@ EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends) {
                        .ends = ends,
                        .trial = trial_new(fleet, index),
                        .extra = g_new0(double, fleet->width),
-                       .scratch = g_malloc0(fleet->room_size)};
+                       .scratch = g_malloc0(fleet->room_size),
+                       .pool = {ends, .vacated = g_new0(double, fleet->width)}};
     return plan;
 }
 
@@ -52,9 +53,18 @@ void easy_free(EasyPlan *plan) {
     if (plan == NULL) return;
     trial_clear(&plan->trial);
     g_free(plan->extra);
+    g_free(plan->pool.vacated);
     bag_unref(plan->scratch->unheld);
     g_free(plan->scratch);
     g_free(plan);
+}
+
+/* Whether there is one agent, on which nothing but exact amounts keeps the head from starting. */
+static bool is_plain_pool(const Fleet *fleet, const Ask *head) {
+    const Engine *engine = fleet->engine;
+    return fleet->count == 1 && fleet->itemized == 0 && !fleet->drains &&
+           engine->space->arithmetic == ARITHMETIC_FIXED && !engine->options.no_shortcuts &&
+           fleet_suits(fleet, head, 0, engine->now);
 }
 
 bool easy_promise(EasyPlan *plan, const Ask *head) {
@@ -64,6 +74,12 @@ bool easy_promise(EasyPlan *plan, const Ask *head) {
     for (uint32_t r = 0; r < fleet->width; r++)
         plan->extra[r] = fleet->free[r] - head->demand[r] * head->seats;
 
+    if (is_plain_pool(fleet, head)) {
+        plan->shadow = pool_ends_make_room(&plan->pool, fleet_room(fleet, 0), head);
+        trial_vacate_amounts(trial, 0, plan->pool.vacated);
+        for (uint32_t r = 0; r < fleet->width; r++) plan->extra[r] += plan->pool.vacated[r];
+        return trial_has_seats(trial);
+    }
     plan->shadow = fleet->engine->now;
     const SieveNode *entry = sieve_lowest(&plan->ends->sieve);
     for (; entry != NULL; entry = sieve_next(entry)) {

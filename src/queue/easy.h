@@ -7,6 +7,7 @@
 
 #include "queue/ends.h"
 #include "queue/guard.h"
+#include "queue/pool_ends.h"
 #include "queue/trial.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Time shadow;
     double *extra; /* What the cluster then has free in all, less what the head takes. */
     Room *scratch;
+    PoolEnds pool; /* Its mark stays NULL unless the cluster is one agent. */
 } EasyPlan;
 
 EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends);

@@ -1,4 +1,5 @@
 /* Builds the line, and keeps it as claims come and go. */
+#include "base/cache.h"
 #include "queue/line_internal.h"
 
 /* Whether each tenant has an account at or below it, by its id. */
@@ -82,6 +83,10 @@ void line_free(Line *line) {
 
 Claim *line_claim_of(Line *line, const Stage *stage) {
     return *(Claim **)slots_at(&line->by_stage, stage->slot);
+}
+
+void line_prefetch(Line *line, const Stage *stage) {
+    prefetch(slots_at(&line->by_stage, stage->slot));
 }
 
 Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {

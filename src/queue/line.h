@@ -32,6 +32,10 @@ struct LineTest {
     bool (*may_pass)(LineTest *test, const Ask *floor, int32_t priority);
     bool (*passes)(LineTest *test, const Claim *claim);
     const double *most; /* Optional: no task passes that asks for more than these amounts. */
+    /* Optional: nor one that asks for more than these, if its estimate is above `brief`. */
+    const double *most_if_long;
+    Time brief;
+    bool bounds_suffice; /* Of single tasks, `may_pass` would rule out no more than these do. */
 };
 
 /* `leaves` are the tenants by AccountId. `by_estimate` says that tests will look at estimates. */
@@ -42,6 +46,7 @@ void line_free(Line *line);
 /* For a stage that has begun to wait. The claim is not in line yet. */
 Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement);
 Claim *line_claim_of(Line *line, const Stage *stage); /* The stage must have waiting tasks. */
+void line_prefetch(Line *line, const Stage *stage);   /* For the next stage that takes its slot. */
 
 void line_add(Line *line, Claim *claim);
 void line_remove(Line *line, Claim *claim);     /* If it is in line. */

@@ -111,10 +111,25 @@ static bool floor_may_pass(const Descent *descent, const SieveNode *node) {
                                    tier_is_owed(tier) ? INT32_MAX : TIER_ORDINARY - tier);
 }
 
+static bool is_within_long_bound(const Descent *descent, const SieveNode *node) {
+    const LineTest *test = descent->test;
+    if (test->most_if_long == NULL) return true;
+    bool within = true;
+    for (uint32_t r = 0; r < descent->line->engine->width; r++)
+        within &= node->point[r] <= MAX(test->most_if_long[r], 0);
+    return within | (node->point[descent->line->estimate_axis] <= time_coordinate(test->brief));
+}
+
+static bool bounds_suffice(const Descent *descent) {
+    return descent->test->bounds_suffice && descent->line->seats_axis == 0;
+}
+
 /* Shortcut, "floors": what fails with the least of every need fails with more. */
 static bool admits(SieveSearch *search, const SieveNode *node) {
     const Descent *descent = (Descent *)search;
-    return (descent->group->is_leaf && sieve_is_entry(node)) || floor_may_pass(descent, node);
+    if (!is_within_long_bound(descent, node)) return false;
+    return bounds_suffice(descent) || (descent->group->is_leaf && sieve_is_entry(node)) ||
+           floor_may_pass(descent, node);
 }
 
 static bool judge_claim(SieveSearch *search, const SieveNode *entry, Rank *rank) {
@@ -210,7 +225,11 @@ bool line_may_have(Line *line, LineTest *test) {
     for (uint32_t i = 0; i < root->lanes.count; i++) {
         const Lane *lane = &root->lanes.at[i];
         descent.requirement = lane->requirement;
-        if (lane->sieve.root != NULL && floor_may_pass(&descent, lane->sieve.root)) return true;
+        const SieveNode *all = lane->sieve.root;
+        if (all == NULL) continue;
+        if (bounds_suffice(&descent) ? point_within(all->point, test->most, line->engine->width)
+                                     : floor_may_pass(&descent, all))
+            return true;
     }
     return false;
 }

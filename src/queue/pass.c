@@ -40,7 +40,15 @@ static bool can_start_where_freed(LineTest *test, const Claim *claim) {
 }
 
 static Startable startable_under(Central *central, Guard *guard) {
-    return (Startable){{may_start, can_start, central->fleet->free}, central, guard, NULL};
+    return (Startable){{may_start, can_start, .most = central->fleet->free}, central, guard, NULL};
+}
+
+/* Shortcut, "bounds": on one agent, whether a floor fits is a comparison with what is free. A
+ * search still puts each claim that it finds to the full test. */
+static Startable startable_by_bounds(Central *central, Guard *guard) {
+    Startable startable = startable_under(central, guard);
+    startable.test.bounds_suffice = central->placer->is_pool && !central->fleet->drains;
+    return startable;
 }
 
 /* The place of the last tenant that the policy lets compete, of those in the best tier. */
@@ -121,7 +129,7 @@ static void run_greedy(Central *central) {
         const double *most = settled->freed_count == 1
                                  ? fleet_room(central->fleet, settled->freed[0])->free
                                  : central->fleet->free;
-        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, most};
+        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, .most = most};
     }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);
@@ -143,7 +151,7 @@ static void backfill(Central *central, Claim *claim, Guard *guard) {
 
 /* Shortcut, "nothing fits": then there is no need for a plan. */
 static bool nothing_fits(Central *central) {
-    Startable fits = startable_under(central, NULL);
+    Startable fits = startable_by_bounds(central, NULL);
     return !central->engine->options.no_shortcuts && !line_may_have(central->line, &fits.test);
 }
 
@@ -153,7 +161,11 @@ static void run_easy(Central *central) {
     Guard *guard = easy_promise(central->easy, &head->ask) ? &central->easy->guard : NULL;
     if (guard != NULL)
         quotas_pledge(central->quotas, &head->ask, head->ask.seats, central->easy->shadow);
-    Startable startable = startable_under(central, guard);
+    Startable startable = startable_by_bounds(central, guard);
+    if (guard != NULL) {
+        startable.test.most_if_long = central->easy->extra;
+        startable.test.brief = central->easy->shadow - central->engine->now;
+    }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         backfill(central, claim, guard);
 }

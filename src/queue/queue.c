@@ -1,6 +1,7 @@
 /* The model's settings, and what it does when the engine tells it of a change. */
 #include "queue/queue.h"
 
+#include "base/cache.h"
 #include "queue/central.h"
 
 static const char *const backfill_names[] = {"greedy", "none", "easy", "conservative", NULL};
@@ -163,6 +164,20 @@ static void take_readings(Scheduler *scheduler, Readings *readings) {
     fleet_read(((Central *)scheduler)->fleet, readings);
 }
 
+static void prefetch_task(Scheduler *scheduler, const Task *task) {
+    const Central *central = (Central *)scheduler;
+    prefetch_bytes(fleet_room(central->fleet, task->agent), central->fleet->room_size);
+    prefetch(&central->fleet->holdings[task->agent].changed);
+    agent_index_prefetch(central->placer->index, task->agent);
+    line_prefetch(central->line, task->stage);
+}
+
+static void prefetch_account(Scheduler *scheduler, AccountId account) {
+    const Central *central = (Central *)scheduler;
+    tenant_prefetch(central->tenants, central->leaves[account],
+                    central->engine->scenario->accounts.at[account].role);
+}
+
 static const SchedulerHooks hooks = {
     .destroy = destroy,
     .agent_changed = agent_changed,
@@ -177,6 +192,8 @@ static const SchedulerHooks hooks = {
     .why_waiting = why_waiting,
     .verify = verify,
     .read = take_readings,
+    .prefetch_task = prefetch_task,
+    .prefetch_account = prefetch_account,
 };
 
 static void warn_of_unused(const Engine *engine, const Policy *policy, Backfill backfill) {

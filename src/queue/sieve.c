@@ -179,7 +179,7 @@ static bool is_low_enough(const SieveSearch *search, const SieveNode *node, uint
     return search->ceiling == NULL || point_within(node->point, search->ceiling, width);
 }
 
-static bool lets_through(SieveSearch *search, const SieveNode *node, uint32_t width) {
+static inline bool lets_through(SieveSearch *search, const SieveNode *node, uint32_t width) {
     return is_low_enough(search, node, width) &&
            (search->admits == NULL || search->admits(search, node));
 }
@@ -232,19 +232,26 @@ void sieve_search(const Sieve *sieve, SieveSearch *search) {
     if (sieve->root != NULL) sieve_search_below(sieve->root, sieve->pool->width, search);
 }
 
-static const SieveNode *lowest_below(const SieveNode *node) {
-    while (!sieve_is_entry(node)) node = node->branches[0];
+static const SieveNode *outermost(const SieveNode *node, unsigned side) {
+    while (!sieve_is_entry(node)) node = node->branches[side];
     return node;
 }
 
+static const SieveNode *neighbour(const SieveNode *node, unsigned side) {
+    while (node->parent != NULL && node->parent->branches[side] == node) node = node->parent;
+    return node->parent == NULL ? NULL : outermost(node->parent->branches[side], 1 - side);
+}
+
 const SieveNode *sieve_lowest(const Sieve *sieve) {
-    return sieve->root == NULL ? NULL : lowest_below(sieve->root);
+    return sieve->root == NULL ? NULL : outermost(sieve->root, 0);
 }
 
 const SieveNode *sieve_next(const SieveNode *entry) {
-    const SieveNode *node = entry;
-    while (node->parent != NULL && node->parent->branches[1] == node) node = node->parent;
-    return node->parent == NULL ? NULL : lowest_below(node->parent->branches[1]);
+    return neighbour(entry, 1);
+}
+
+const SieveNode *sieve_previous(const SieveNode *entry) {
+    return neighbour(entry, 0);
 }
 
 static bool is_sound(const SieveNode *node, uint32_t width, uint64_t *entries) {

@@ -55,6 +55,12 @@ void trial_vacate(Trial *trial, const Task *task, int sign, Time when) {
     recount(trial, spot, fleet_suits(trial->fleet, trial->ask, task->agent, when));
 }
 
+void trial_vacate_amounts(Trial *trial, AgentId agent, const double *amounts) {
+    Spot *spot = touch(trial, agent);
+    for (uint32_t r = 0; r < spot->room->width; r++) spot->room->free[r] += amounts[r];
+    recount(trial, spot, true);
+}
+
 void trial_seat(Trial *trial, const Ask *ask, AgentId agent, Bag *granted, int sign) {
     Spot *spot = &trial->spots[agent];
     room_seat(spot->room, ask, granted, sign);

@@ -30,6 +30,8 @@ void trial_begin(Trial *trial, const Ask *ask);
 
 /* The task is gone by the time `when`, or with a `sign` of -1 is there after all. */
 void trial_vacate(Trial *trial, const Task *task, int sign, Time when);
+/* Tasks that hold these amounts in all are gone from an agent that suits and is not itemized. */
+void trial_vacate_amounts(Trial *trial, AgentId agent, const double *amounts);
 /* A new task takes room on a spot that suits, or with a `sign` of -1 gives it back. */
 void trial_seat(Trial *trial, const Ask *ask, AgentId agent, Bag *granted, int sign);
 

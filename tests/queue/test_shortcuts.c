@@ -83,3 +83,30 @@ Test(queue_shortcuts, change_nothing_in_a_crowded_cluster) {
         expect_same(text, seed);
     }
 }
+
+/* One agent, with estimates that tie, that are too long and that are outlasted. */
+static char *pool_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "pool");
+    const char *policy = one_of(&random, WORDS("fifo", "fifo", "drf"));
+    const char *wish = one_of(&random, WORDS("", "", ", gang: true", ", priority: 1"));
+    const char *event = one_of(&random, WORDS("", "{at: 90s, do: fail_agent, agent: pool}, "
+                                                  "{at: 120s, do: recover_agent, agent: pool}"));
+    return g_strdup_printf(
+        "scheduler: {model: queue, policy: %s}\nseed: %u\n"
+        "cluster: [{name: pool, resources: {cpus: 24, mem: 24GB}}]\n"
+        "frameworks: [{name: f, count: 3}]\nevents: [%s]\n"
+        "workload:\n  generate:\n"
+        "    - {framework: f, jobs: 80, interarrival: {choice: [0s, 1s, 5s]}, "
+        "duration: {uniform: [1s, 30s]}, estimate: {choice: [5s, 20s, 60s]}, "
+        "resources: {cpus: {choice: [1, 2, 5, 17]}}}\n"
+        "    - {framework: f, jobs: 30, interarrival: {exponential: 6s}, tasks: {uniform: [1, 3]}, "
+        "duration: {choice: [5s, 40s]}, resources: {cpus: 0.7, mem: {uniform: [100, 8000]}}%s}\n",
+        policy, (unsigned)seed, event, wish);
+}
+
+Test(queue_shortcuts, change_nothing_under_easy_on_one_agent) {
+    for (uint64_t seed = 0; seed < seeds_or(48) / 4; seed++) {
+        g_autofree char *text = pool_scenario(seed);
+        expect_same(text, 4 * seed + 2);
+    }
+}

@@ -1,0 +1,75 @@
+/* In a large run, whatever a task left behind at its start is out of the cache by its finish. The
+ * engine knows what comes next, so it has the memory fetched early, and many pieces at once. */
+#include "base/cache.h"
+#include "engine/internal.h"
+
+/* Otherwise the books of the accounts stay in the cache anyway. */
+static bool has_many_accounts_at_work(const Engine *engine) {
+    return engine->scenario->accounts.count >= 128 && engine->tasks_running >= 1024;
+}
+
+/* NULL if it has been stopped. */
+static const Task *task_due(Engine *engine, const Due *due) {
+    const Task *task = slots_at(&engine->tasks, due->subject);
+    return task->due_order == due->order ? task : NULL;
+}
+
+static void fetch_from_task(const Engine *engine, const Task *task) {
+    prefetch_bytes(task->stage, sizeof(Stage));
+    prefetch_bytes(&engine->agents[task->agent], offsetof(Agent, window_order));
+    if (task->next_on_agent != NULL) prefetch(&task->next_on_agent->previous_on_agent);
+    if (task->previous_on_agent != NULL) prefetch(&task->previous_on_agent->next_on_agent);
+}
+
+static void fetch_from_stage(const Engine *engine, const Task *task) {
+    prefetch_bytes(task->stage->job, sizeof(Job));
+    prefetch_bytes(task->stage->spec, sizeof(StageSpec));
+    prefetch(engine->agents[task->agent].free);
+    Scheduler *scheduler = engine->scheduler;
+    if (scheduler->hooks->prefetch_task != NULL) scheduler->hooks->prefetch_task(scheduler, task);
+}
+
+static void fetch_from_job(const Job *job) {
+    prefetch_bytes(job->spec, sizeof(JobSpec));
+    if (job->next_alive != NULL) prefetch(&job->next_alive->previous_alive);
+    if (job->previous_alive != NULL) prefetch(&job->previous_alive->next_alive);
+}
+
+/* Each loop reads only what the one before it has fetched. */
+void prefetch_finishes(Engine *engine) {
+    enum { MOST = 64 };
+    const Due *due = engine->finishes->near.entries.at;
+    uint32_t listed = MIN(engine->finishes->near.entries.count, (uint32_t)MOST);
+    for (uint32_t i = 0; i < listed; i++)
+        prefetch_bytes(slots_at(&engine->tasks, due[i].subject), sizeof(Task));
+    const Task *tasks[MOST];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < listed; i++) {
+        tasks[count] = task_due(engine, &due[i]);
+        if (tasks[count] != NULL) fetch_from_task(engine, tasks[count++]);
+    }
+    for (uint32_t i = 0; i < count; i++) fetch_from_stage(engine, tasks[i]);
+    for (uint32_t i = 0; i < count; i++) fetch_from_job(tasks[i]->stage->job);
+    for (uint32_t i = 0; i < count; i++) prefetch(tasks[i]->stage->job->spec->id);
+}
+
+static void fetch_account(Engine *engine, AccountId account) {
+    NOTIFY(engine, prefetch_account, observer, account);
+    Scheduler *scheduler = engine->scheduler;
+    if (scheduler->hooks->prefetch_account != NULL)
+        scheduler->hooks->prefetch_account(scheduler, account);
+}
+
+void prefetch_next_finish(Engine *engine) {
+    const TimeHeap *heap = &engine->finishes->near;
+    if (!has_many_accounts_at_work(engine) || heap->entries.count == 0) return;
+    const Task *task = task_due(engine, heap->entries.at);
+    if (task != NULL) fetch_account(engine, task->stage->job->account);
+}
+
+void prefetch_next_job(Engine *engine) {
+    if (!has_many_accounts_at_work(engine) || engine->next_job == NULL) return;
+    AccountId account = engine->next_job->account;
+    fetch_account(engine, account);
+    prefetch(&engine->frameworks[engine->scenario->accounts.at[account].framework]);
+}
