@@ -1,9 +1,18 @@
 #include "fuzz/input.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
+/* glib ends a fatal message with SIGTRAP, on which libFuzzer would not save the input. */
+static void abort_on_trap(int signal_number) {
+    (void)signal_number;
+    abort();
+}
+
 bool input_split(Input *input, const uint8_t *data, size_t size) {
+    (void)signal(SIGTRAP, abort_on_trap);
     const uint8_t *end = size > 0 ? memchr(data, '\n', size) : NULL;
     if (end == NULL || data[0] == '\n' || data[0] == '\0') return false;
     g_autofree char *line = g_strndup((const char *)data, (size_t)(end - data));

@@ -102,17 +102,29 @@ static bool find_account(Scenario *scenario, const char *framework, const char *
     return true;
 }
 
+static bool has_control(const char *name) {
+    for (; name != NULL && *name != '\0'; name++)
+        if (g_ascii_iscntrl(*name)) return true;
+    return false;
+}
+
 /* A scenario could not hold such a name, nor could a converted trace. If it has to change, `*name`
  * becomes the scenario's copy. */
 static bool make_printable(Import *import, const char **name, Place place, GError **error) {
-    const char *at = *name != NULL ? *name : "";
-    while (*at != '\0' && !g_ascii_iscntrl(*at)) at++;
-    if (*at == '\0') return true;
+    if (!has_control(*name)) return true;
     char *copy = (char *)arena_text(&import->scenario->arena, *name);
     for (*name = copy; *copy != '\0'; copy++)
         if (g_ascii_iscntrl(*copy)) *copy = ' ';
     return import_repair(import, place.line,
                          "a name holds a control character, which becomes a space", error);
+}
+
+/* Other stages find it by its name, so that is not repaired. */
+static bool check_stage_name(const char *name, GError **error) {
+    if (has_control(name))
+        return fail(error, "a task's name holds a control character; use printable text");
+    return name == NULL || strlen(name) <= MAX_NAME_BYTES ||
+           fail(error, "a task's name is too long; the limit is %d bytes", MAX_NAME_BYTES);
 }
 
 bool import_add_job(Import *import, JobSpec *job, const char *framework, const char *role,
@@ -123,7 +135,8 @@ bool import_add_job(Import *import, JobSpec *job, const char *framework, const c
     if (framework != NULL && !find_account(import->scenario, framework, role, &job->account, error))
         return error_locate(error, job->place);
     for (uint32_t i = 0; i < job->stage_count; i++) {
-        if (!split_stage(&import->split, import->scenario, &job->stages[i], error))
+        if (!check_stage_name(job->stages[i].name, error) ||
+            !split_stage(&import->split, import->scenario, &job->stages[i], error))
             return error_locate(error, job->place);
         count_rounded(import, job->stages[i].demand, job->place.line);
     }
@@ -184,7 +197,8 @@ bool import_scale(Import *import, const char *const *resources, Decimal *amounts
 
 void import_prefer(Import *import, const char *name, uint32_t line) {
     Scenario *scenario = import->scenario;
-    if (!import->has_cluster && names_find(scenario->agent_names, name) == NO_ID) {
+    bool is_name = !has_control(name) && strlen(name) <= MAX_NAME_BYTES;
+    if (!import->has_cluster && is_name && names_find(scenario->agent_names, name) == NO_ID) {
         AgentSpec stand_in = {.name = name, .rack = import_rack(import, "")};
         (void)scenario_add_agent(scenario, stand_in, NULL);
     }

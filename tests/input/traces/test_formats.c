@@ -118,6 +118,12 @@ Test(google, a_cluster_is_the_machines_present_at_time_0) {
     expect_refused(sample_jobs(sample), "sample:1:", "13 columns");
 }
 
+Test(alibaba, refuses_a_task_name_that_a_converted_trace_could_not_hold) {
+    Sample sample = {.text = "R3_1_+\v+2,2,j_1,1,Terminated,20,25,50,0.5\n",
+                     .format = "alibaba-2018"};
+    expect_refused(sample_jobs(sample), "sample:1:", "control character");
+}
+
 Test(alibaba, builds_stages_from_names) {
     Sample sample = {.text = "R3_1_2_1,2.0,j_1,1,Terminated,20,25,50.0,0.5\n"
                              "task_NTk4,1,j_2,1,Terminated,7,7,100,\n"
