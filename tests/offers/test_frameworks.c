@@ -268,3 +268,12 @@ Test(frameworks, shortcuts_change_nothing_in_a_crowd) {
         cr_expect_null(simulated_difference(run, plain), "%s", crowds[i][0]);
     }
 }
+
+/* Without sleep, the ten years would take 300 million ticks. */
+Test(frameworks, a_role_at_its_limit_costs_no_ticks) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = ONE "roles: [{name: default, limit: 50%}]\n" JOBS JOB(
+                     "j", "1", "tasks: 2, duration: 3650d"));
+    cr_expect_eq(simulated_metric(run, "makespan"), 2 * 3650 * 86400);
+    cr_expect_eq(simulated_metric(run, "offers_made"), 2);
+}

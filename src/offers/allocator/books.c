@@ -17,7 +17,7 @@ static void review(Allocator *allocator, AgentId id) {
     allocator->offerable_agents = allocator->offerable_agents + offerable - book->offerable;
     book->offerable = offerable;
     allocator->wake_at[id] = has_anything ? 0 : TIME_FOREVER;
-    if (has_anything) allocator->earliest_wake = 0;
+    if (has_anything || allocator->quotas.count > 0) allocator->earliest_wake = 0;
 }
 
 static void derive_free(Allocator *allocator, AgentBook *book) {

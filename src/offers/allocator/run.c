@@ -110,7 +110,8 @@ static void serve_guarantees(Allocator *allocator) {
     agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
     for (uint32_t i = 0; i < allocator->visited.count; i++) {
         uint32_t grants = allocator->allocation.grants.count;
-        visit(allocator, allocator->visited.at[i], PASS_GUARANTEES);
+        AgentId id = allocator->visited.at[i];
+        run_sleep_until(allocator, id, visit(allocator, id, PASS_GUARANTEES));
         if (allocator->allocation.grants.count > grants && !anyone_is_owed(allocator)) return;
     }
 }
@@ -133,9 +134,7 @@ static void serve_everyone(Allocator *allocator) {
             __builtin_prefetch(soon->free);
             __builtin_prefetch(soon->filters.at);
         }
-        Time next_chance = visit(allocator, id, PASS_EVERYONE);
-        /* Under quota, what one agent can grant depends on all the others, so none may sleep. */
-        run_sleep_until(allocator, id, allocator->quotas.count == 0 ? next_chance : 0);
+        run_sleep_until(allocator, id, visit(allocator, id, PASS_EVERYONE));
     }
 }
 
@@ -152,7 +151,9 @@ static void list_asked_agents(Allocator *allocator) {
 static void list_waking_agents(Allocator *allocator) {
     Time *wake_at = allocator->wake_at;
     uint32_t agent_count = allocator->options.agent_count;
-    if (allocator->everyone_wakes || allocator->options.no_shortcuts) {
+    /* Under quota, what one agent can grant depends on all the others, so they wake together. */
+    bool one_wakes_all = allocator->quotas.count > 0 && allocator->earliest_wake <= allocator->now;
+    if (allocator->everyone_wakes || one_wakes_all || allocator->options.no_shortcuts) {
         for (AgentId id = 0; id < agent_count; id++)
             wake_at[id] = has_anything(&allocator->agents[id]) ? 0 : TIME_FOREVER;
     } else if (allocator->earliest_wake > allocator->now) {
