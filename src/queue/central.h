@@ -12,13 +12,15 @@
 typedef enum { BACKFILL_GREEDY, BACKFILL_NONE, BACKFILL_EASY, BACKFILL_CONSERVATIVE } Backfill;
 
 /* Shortcut, "settled": a greedy pass ends when nothing in line fits. Until something other than a
- * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter. */
+ * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter.
+ * Under EASY it holds only until a finish, and only while the promise stands. */
 enum { MAX_FREED = 8 };
 typedef struct {
     bool possible; /* It is not with preemption, quotas or `float`, where more than room decides. */
     bool holds;
     AgentId freed[MAX_FREED];
     uint32_t freed_count;
+    Time shadow; /* Of the promise that holds back something that fits; else for ever. */
 } Settled;
 
 typedef struct {

@@ -59,8 +59,8 @@ void easy_free(EasyPlan *plan) {
     g_free(plan);
 }
 
-/* Whether there is one agent, on which nothing but exact amounts keeps the head from starting. */
-static bool is_plain_pool(const Fleet *fleet, const Ask *head) {
+bool easy_is_by_amounts(const EasyPlan *plan, const Ask *head) {
+    const Fleet *fleet = plan->trial.fleet;
     const Engine *engine = fleet->engine;
     return fleet->count == 1 && fleet->itemized == 0 && !fleet->drains &&
            engine->space->arithmetic == ARITHMETIC_FIXED && !engine->options.no_shortcuts &&
@@ -74,7 +74,7 @@ bool easy_promise(EasyPlan *plan, const Ask *head) {
     for (uint32_t r = 0; r < fleet->width; r++)
         plan->extra[r] = fleet->free[r] - head->demand[r] * head->seats;
 
-    if (is_plain_pool(fleet, head)) {
+    if (easy_is_by_amounts(plan, head)) {
         plan->shadow = pool_ends_make_room(&plan->pool, fleet_room(fleet, 0), head);
         trial_vacate_amounts(trial, 0, plan->pool.vacated);
         for (uint32_t r = 0; r < fleet->width; r++) plan->extra[r] += plan->pool.vacated[r];

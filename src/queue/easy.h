@@ -23,6 +23,9 @@ typedef struct {
 EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends);
 void easy_free(EasyPlan *plan);
 
+/* Whether there is one agent, on which nothing but exact amounts keeps the head from starting. */
+bool easy_is_by_amounts(const EasyPlan *plan, const Ask *head);
+
 /* For a head that cannot start now. False, and there is nothing to guard, if it could not start
  * even with every running task gone. */
 bool easy_promise(EasyPlan *plan, const Ask *head);

@@ -185,6 +185,10 @@ bool line_is_empty(const Line *line) {
     return line_root(line)->claims == line->aside.count;
 }
 
+bool line_has_fixed_order(const Line *line) {
+    return line_root(line)->is_leaf;
+}
+
 void line_set_aside(Line *line, Claim *claim) {
     hide(line, claim);
     VECTOR_PUSH(line->aside, claim);

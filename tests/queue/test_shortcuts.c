@@ -105,7 +105,7 @@ static char *pool_scenario(uint64_t seed) {
 }
 
 Test(queue_shortcuts, change_nothing_under_easy_on_one_agent) {
-    for (uint64_t seed = 0; seed < seeds_or(48) / 4; seed++) {
+    for (uint64_t seed = 0; seed < seeds_or(48) / 2; seed++) {
         g_autofree char *text = pool_scenario(seed);
         expect_same(text, 4 * seed + 2);
     }
