@@ -74,8 +74,10 @@ def measure_loading(bench, name):
     trace = bench.scratch / "trace.yaml"
     workloads.write_yaml_trace(trace, 1_000_000)
     scenario = {"cluster": workloads.agents(100), "workload": {"traces": [{"path": str(trace)}]}}
-    floor, _ = bench.best(["build/bench/yaml_events", trace])
-    seconds, megabytes = bench.best([PROGRAM, "check", bench.write(scenario)])
+    commands = ["build/bench/yaml_events", trace], [PROGRAM, "check", bench.write(scenario)]
+    # In turns, so that a slow spell of the machine hits both alike.
+    rounds = [[bench.once(command) for command in commands] for _ in range(bench.repeats)]
+    (floor, _), (seconds, megabytes) = map(min, zip(*rounds))
     show(name, seconds, f"{seconds / floor:.2f} x libyaml", "1.3", megabytes, 200,
          seconds / floor <= 1.3, "")
 
