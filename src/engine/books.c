@@ -48,8 +48,7 @@ static const Bag *revocable_in_use(const Engine *engine, const Agent *agent) {
 }
 
 void books_reset_agent(Engine *engine, Agent *agent) {
-    for (ResourceId r = 0; r < engine->width; r++) agent->capacity[r] = 0;
-    bag_accumulate(agent->resources, 1, agent->capacity);
+    bag_amounts(agent->resources, engine->width, agent->capacity);
     bag_accumulate(revocable_in_use(engine, agent), 1, agent->capacity);
     for (ResourceId r = 0; r < engine->width; r++) agent->free[r] = agent->capacity[r];
     for (const Task *task = agent->tasks; task != NULL; task = task->next_on_agent)

@@ -132,8 +132,7 @@ static ShapeQueue *queue_for(BacklogStore *store, const Backlog *backlog, const 
     queue = slots_at(&store->queues, key.slot);
     key.waiters = queue->waiters; /* Empty, but with its room. */
     *queue = key;
-    for (uint32_t r = 0; r < store->width; r++) queue->amounts[store->width + r] = 0;
-    bag_accumulate(spec->demand, 1, queue->amounts + store->width);
+    bag_amounts(spec->demand, store->width, queue->amounts + store->width);
     g_hash_table_add(store->by_shape, queue);
     return queue;
 }

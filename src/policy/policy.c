@@ -58,8 +58,7 @@ void policy_free(Policy *policy) {
 
 AllocsimJob policy_view_stage(const Policy *policy, const Stage *stage, double *demand) {
     const StageSpec *spec = stage->spec;
-    for (size_t r = 0; r < policy->cluster.resource_count; r++) demand[r] = 0;
-    bag_accumulate(spec->demand, 1, demand);
+    bag_amounts(spec->demand, (uint32_t)policy->cluster.resource_count, demand);
     return (AllocsimJob){.sequence = stage->job->sequence,
                          .submit = time_seconds(stage->job->spec->submit),
                          .estimate = spec->estimate == TIME_FOREVER ? INFINITY

@@ -223,11 +223,6 @@ void tenant_set_weight(TenantTree *tree, Tenant *tenant, double weight) {
     tenant_touch(tree, tenant);
 }
 
-void tenant_set_order(TenantTree *tree, Tenant *tenant, uint32_t order) {
-    tenant->order = order;
-    tenant_touch(tree, tenant);
-}
-
 void tenant_set_grants(TenantTree *tree, Tenant *tenant, uint64_t grants) {
     tenant->grants = grants;
     tenant_touch(tree, tenant);

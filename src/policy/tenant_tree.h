@@ -98,7 +98,6 @@ void tenant_prefetch(const TenantTree *tree, const Tenant *leaf, RoleId role);
 
 /* These apply to any one tenant. `tenant_touch` is for a change that only the ranker knows of. */
 void tenant_set_weight(TenantTree *tree, Tenant *tenant, double weight);
-void tenant_set_order(TenantTree *tree, Tenant *tenant, uint32_t order);
 void tenant_set_grants(TenantTree *tree, Tenant *tenant, uint64_t grants);
 void tenant_touch(TenantTree *tree, Tenant *tenant);
 

@@ -108,8 +108,7 @@ Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
         .slot = slot,
         .rank = {TIER_ORDINARY - rank.priority, stage->index, rank.key, rank.sequence},
     };
-    for (uint32_t r = 0; r < line->engine->width; r++) claim->point[r] = 0;
-    bag_accumulate(spec->demand, 1, claim->point);
+    bag_amounts(spec->demand, line->engine->width, claim->point);
     if (line->seats_axis != 0) claim->point[line->seats_axis] = claim->ask.seats;
     if (line->estimate_axis != 0)
         claim->point[line->estimate_axis] = time_coordinate(claim->ask.estimate);

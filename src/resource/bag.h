@@ -30,10 +30,6 @@ struct Bag {
     BagEntry entries[];  /* By tag, then by resource, so plain ones come first. */
 };
 
-static inline uint32_t bag_count(const Bag *bag) {
-    return bag == NULL ? 0 : bag->count;
-}
-
 static inline const BagEntry *bag_begin(const Bag *bag) {
     return bag == NULL ? NULL : bag->entries;
 }

@@ -1,4 +1,4 @@
-/* Frameworks and the master, against schedules worked out by hand. Ticks are on whole seconds. */
+/* Frameworks and the master, against schedules derived from the rules. Ticks are on whole seconds. */
 #include "support/simulate.h"
 #include "support/timeline.h"
 

@@ -1,4 +1,4 @@
-/* Checks a small scenario against a schedule that was worked out by hand. */
+/* Checks a small scenario against a schedule that was derived from the rules. */
 #pragma once
 
 #include <stddef.h>
