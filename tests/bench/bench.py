@@ -34,40 +34,43 @@ class Bench:
                 sys.exit(f"{command} failed:\n{errors.read()}")
         return usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024
 
-    def best(self, command):
-        return min(self.once(command) for _ in range(self.repeats))
-
-    def yardstick(self):
-        """Returns Y in seconds."""
-        return min(float(subprocess.check_output("build/bench/yardstick")) for _ in range(3)) / 1e9
+    def best(self, command, with_yardstick):
+        """Returns the least CPU seconds, their peak megabytes, and the least Y in seconds. Y is taken
+        before each repeat, as the machine's speed drifts from one minute to the next."""
+        runs, yardsticks = [], []
+        for _ in range(self.repeats):
+            if with_yardstick:
+                yardsticks.append(float(subprocess.check_output("build/bench/yardstick")) / 1e9)
+            runs.append(self.once(command))
+        return *min(runs), min(yardsticks, default=None)
 
     def write(self, scenario):
         path = self.scratch / "scenario.yaml"
         path.write_text(json.dumps(scenario))
         return path
 
-    def run(self, scenario, flags=()):
-        """Returns the CPU seconds, the peak megabytes and the summary of a run."""
+    def run(self, scenario, flags=(), with_yardstick=False):
+        """Returns what `best` does, and the run's summary."""
         out = self.scratch / "out"
-        seconds, megabytes = self.best(
-            [PROGRAM, "run", self.write(scenario), "-o", out, "--no-plots", "--quiet", *flags])
+        command = [PROGRAM, "run", self.write(scenario), "-o", out, "--no-plots", "--quiet", *flags]
+        measured = self.best(command, with_yardstick)
         with open(out / "summary.csv", encoding="utf-8") as file:
-            return seconds, megabytes, dict(csv.reader(file))
+            return *measured, dict(csv.reader(file))
 
 
-def show(name, seconds, cost, target, megabytes, most_megabytes, met, peer):
+def show(name, seconds, y, cost, target, megabytes, most_megabytes, met, peer):
     limit = f"/ {most_megabytes}" if most_megabytes else ""
     verdict = "met" if met and (not most_megabytes or megabytes <= most_megabytes) else "MISSED"
-    print(f"{name:48}{seconds:8.2f} s{cost:>16}{target:>8}{megabytes:7.0f} MB {limit:6}"
-          f"{verdict:8}{peer}", flush=True)
+    print(f"{name:48}{seconds:8.3f} s{y:>8}{cost:>16}{target:>8}{megabytes:7.0f} MB "
+          f"{limit:6}{verdict:8}{peer}", flush=True)
 
 
-def measure_row(bench, row, y):
-    seconds, megabytes, summary = bench.run(row.scenario, row.flags)
+def measure_row(bench, row):
+    seconds, megabytes, y, summary = bench.run(row.scenario, row.flags, with_yardstick=True)
     cost = seconds / y / (float(summary[row.per]) if row.per else 1e6)
     unit = {"": "MY", "offers_made": "Y/offer", "jobs_submitted": "Y/job"}[row.per]
-    show(row.name, seconds, f"{cost:.1f} {unit}", f"{row.target:g}", megabytes, row.megabytes,
-         cost <= row.target, row.peer)
+    show(row.name, seconds, f"{y * 1e9:.0f} ns", f"{cost:.1f} {unit}", f"{row.target:g}", megabytes,
+         row.megabytes, cost <= row.target, row.peer)
 
 
 def measure_loading(bench, name):
@@ -78,18 +81,17 @@ def measure_loading(bench, name):
     # In turns, so that a slow spell of the machine hits both alike.
     rounds = [[bench.once(command) for command in commands] for _ in range(bench.repeats)]
     (floor, _), (seconds, megabytes) = map(min, zip(*rounds))
-    show(name, seconds, f"{seconds / floor:.2f} x libyaml", "1.3", megabytes, 200,
+    show(name, seconds, "", f"{seconds / floor:.2f} x libyaml", "1.3", megabytes, 200,
          seconds / floor <= 1.3, "")
 
 
 def measure_targets(bench, traces, only):
-    y = bench.yardstick()
-    print(f"Y = {y * 1e9:.1f} ns. CPU time of the whole process, best of {bench.repeats}.\n")
-    print(f"{'Work':48}{'Time':>10}{'Cost':>16}{'Target':>8}{'Memory':>10}{'':15}"
+    print(f"CPU time of the whole process, best of {bench.repeats}.\n")
+    print(f"{'Work':48}{'Time':>10}{'Y':>8}{'Cost':>16}{'Target':>8}{'Memory':>10}{'':15}"
           "Peers, from a separate run")
     for row in workloads.rows(traces, bench.scratch):
         if only in row.name:
-            measure_row(bench, row, y)
+            measure_row(bench, row)
     loading = "loading a YAML trace of a million jobs"
     if only in loading:
         measure_loading(bench, loading)
@@ -105,7 +107,7 @@ def measure_growth(bench, only):
             continue
         costs = []
         for scenario in scenarios:
-            seconds, _, summary = bench.run(scenario)
+            seconds, _, _, summary = bench.run(scenario)
             costs.append([seconds * 1e9 / float(summary[metric]) for metric in per])
         small, large, metric = min(zip(*costs, per), key=lambda pair: pair[1] / pair[0])
         unit = "offer" if metric == "offers_made" else "task"
