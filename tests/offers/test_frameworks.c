@@ -1,4 +1,4 @@
-/* Frameworks and the master, against schedules derived from the rules. Ticks are on whole seconds. */
+/* Frameworks and the master, against schedules derived from the rules. A tick is 1 s. */
 #include "support/simulate.h"
 #include "support/timeline.h"
 
