@@ -91,13 +91,16 @@ void allocator_tick(Allocator *allocator) {
     allocator_ask_for_run(allocator);
 }
 
+void forget_asked_run(Allocator *allocator) {
+    allocator->asked_for_all = false;
+    for (uint32_t i = 0; i < allocator->asked_agents.count; i++)
+        allocator->agents[allocator->asked_agents.at[i]].asked_for = false;
+    allocator->asked_agents.count = 0;
+}
+
 void allocator_set_paused(Allocator *allocator, bool paused) {
     allocator->paused = paused;
-    if (!paused) return;
-    allocator->asked_for_all = false;
-    while (allocator->asked_agents.count > 0)
-        allocator->agents[allocator->asked_agents.at[--allocator->asked_agents.count]].asked_for =
-            false;
+    if (paused) forget_asked_run(allocator);
 }
 
 bool allocator_run_is_due(const Allocator *allocator) {

@@ -12,7 +12,7 @@ static void note_drift(const Bag *bag, double *drift) {
 /* Call it whenever `free` has changed, or whether the agent is open. */
 static void review(Allocator *allocator, AgentId id) {
     AgentBook *book = &allocator->agents[id];
-    bool has_anything = book->free != NULL && book_is_open(book);
+    bool has_anything = book_has_anything(book);
     bool offerable = has_anything && minimum_size_met(allocator->options.minimum, book->free);
     allocator->offerable_agents = allocator->offerable_agents + offerable - book->offerable;
     book->offerable = offerable;

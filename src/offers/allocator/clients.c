@@ -89,7 +89,7 @@ void allocator_update_framework(Allocator *allocator, FrameworkId id, const Fram
 }
 
 void allocator_add_framework(Allocator *allocator, FrameworkId id, const FrameworkInfo *info) {
-    allocator->frameworks[id].added = allocator->frameworks[id].active = true;
+    allocator->frameworks[id].active = true;
     allocator_update_framework(allocator, id, info);
     allocator_ask_for_run(allocator);
 }
@@ -114,7 +114,7 @@ void allocator_deactivate_framework(Allocator *allocator, FrameworkId id) {
 
 void allocator_remove_framework(Allocator *allocator, FrameworkId id) {
     FrameworkBook *framework = &allocator->frameworks[id];
-    framework->added = framework->active = false;
+    framework->active = false;
     for (uint32_t i = 0; i < framework->accounts.count; i++) {
         AccountId account = framework->accounts.at[i];
         for (AgentId agent = 0; agent < allocator->options.agent_count; agent++) {

@@ -138,13 +138,9 @@ static void serve_everyone(Allocator *allocator) {
     }
 }
 
-static bool has_anything(const AgentBook *book) {
-    return book->free != NULL && book_is_open(book);
-}
-
 static void list_asked_agents(Allocator *allocator) {
     for (uint32_t i = 0; i < allocator->asked_agents.count; i++)
-        if (has_anything(&allocator->agents[allocator->asked_agents.at[i]]))
+        if (book_has_anything(&allocator->agents[allocator->asked_agents.at[i]]))
             VECTOR_PUSH(allocator->visited, allocator->asked_agents.at[i]);
 }
 
@@ -155,7 +151,7 @@ static void list_waking_agents(Allocator *allocator) {
     bool one_wakes_all = allocator->quotas.count > 0 && allocator->earliest_wake <= allocator->now;
     if (allocator->everyone_wakes || one_wakes_all || allocator->options.no_shortcuts) {
         for (AgentId id = 0; id < agent_count; id++)
-            wake_at[id] = has_anything(&allocator->agents[id]) ? 0 : TIME_FOREVER;
+            wake_at[id] = book_has_anything(&allocator->agents[id]) ? 0 : TIME_FOREVER;
     } else if (allocator->earliest_wake > allocator->now) {
         return;
     }
@@ -202,14 +198,6 @@ static void merge_grants(Allocation *allocation, uint32_t from_first_pass) {
     allocation->grants.count = kept;
 }
 
-static void close_run(Allocator *allocator) {
-    allocator->runs_this_instant++;
-    allocator->asked_for_all = false;
-    for (uint32_t i = 0; i < allocator->asked_agents.count; i++)
-        allocator->agents[allocator->asked_agents.at[i]].asked_for = false;
-    allocator->asked_agents.count = 0;
-}
-
 const Allocation *allocator_run(Allocator *allocator) {
     Allocation *allocation = &allocator->allocation;
     allocation->grants.count = allocation->inverse_offers.count = allocator->visited.count = 0;
@@ -223,7 +211,8 @@ const Allocation *allocator_run(Allocator *allocator) {
         if (from_first_pass > 0) merge_grants(allocation, from_first_pass);
     }
     maintenance_make_inverse_offers(allocator);
-    close_run(allocator);
+    allocator->runs_this_instant++;
+    forget_asked_run(allocator);
     return allocation;
 }
 

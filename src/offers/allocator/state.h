@@ -61,7 +61,7 @@ typedef struct {
 } Client;
 
 typedef struct {
-    bool added, active;
+    bool active;
     VECTOR(AccountId) accounts; /* Every one that it could ever have. */
 } FrameworkBook;
 
@@ -138,6 +138,13 @@ struct Allocator {
 static inline bool book_is_open(const AgentBook *book) {
     return book->present & book->active & book->listed;
 }
+
+static inline bool book_has_anything(const AgentBook *book) {
+    return book->free != NULL && book_is_open(book);
+}
+
+/* allocator.c */
+void forget_asked_run(Allocator *allocator);
 
 /* minimum_size.c */
 bool minimum_size_met(const MinimumSize *minimum, const Bag *bag);
