@@ -14,16 +14,6 @@ static bool updates_agents(const Scenario *scenario) {
     return scenario_first_event(scenario, EVENT_UPDATE_AGENT) != NULL;
 }
 
-static bool quota_may_change(const Scenario *scenario, RoleId role) {
-    for (uint32_t i = 0; i < scenario->events.count; i++) {
-        const Event *event = &scenario->events.at[i];
-        if (event->kind == EVENT_SET_QUOTA &&
-            role_within(&scenario->space->roles, role, event->role))
-            return true;
-    }
-    return false;
-}
-
 static double *find_limits(const Scenario *scenario, uint32_t width) {
     bool any = false;
     for (RoleId role = 0; role < scenario->roles.count; role++)
@@ -41,7 +31,7 @@ static double *find_limits(const Scenario *scenario, uint32_t width) {
         double *limit = limits + (size_t)role * width;
         double guarantee[MAX_RESOURCES];
         quota_resolve(scenario->space, scenario->roles.at, role, capacity, width, guarantee, limit);
-        bool may_change = quota_may_change(scenario, role);
+        bool may_change = scenario_changes_quota(scenario, role);
         RoleId parent = role_parent(&scenario->space->roles, role);
         for (uint32_t r = 0; r < width; r++) {
             if (may_change) limit[r] = INFINITY;

@@ -254,22 +254,12 @@ static void break_ties_by_name(Manager *manager) {
     for (uint32_t i = 0; i < count; i++) sorted[i]->member.order = i;
 }
 
-static bool quota_changes(const Scenario *scenario, RoleId role) {
-    for (uint32_t i = 0; i < scenario->events.count; i++) {
-        const Event *event = &scenario->events.at[i];
-        if (event->kind == EVENT_SET_QUOTA &&
-            role_within(&scenario->space->roles, role, event->role))
-            return true;
-    }
-    return false;
-}
-
 static void find_ceiling(const Manager *manager, Queue *queue) {
     const Queue *parent = queue->member.parent;
     const double *cluster = manager->prospects.cluster;
     double guarantee[MAX_RESOURCES];
     for (uint32_t r = 0; r < manager->width; r++) queue->ceiling[r] = INFINITY;
-    if (queue->role != NO_ID && !quota_changes(manager->engine->scenario, queue->role))
+    if (queue->role != NO_ID && !scenario_changes_quota(manager->engine->scenario, queue->role))
         role_quota(manager, queue->role, cluster, guarantee, queue->ceiling);
     if (parent != NULL) amounts_lower(queue->ceiling, parent->ceiling, manager->width);
 }

@@ -275,3 +275,13 @@ const Event *scenario_first_event(const Scenario *scenario, EventKind kind) {
         if (scenario->events.at[i].kind == kind) return &scenario->events.at[i];
     return NULL;
 }
+
+bool scenario_changes_quota(const Scenario *scenario, RoleId role) {
+    for (uint32_t i = 0; i < scenario->events.count; i++) {
+        const Event *event = &scenario->events.at[i];
+        if (event->kind == EVENT_SET_QUOTA &&
+            role_within(&scenario->space->roles, role, event->role))
+            return true;
+    }
+    return false;
+}

@@ -101,3 +101,6 @@ static inline uint32_t scenario_width(const Scenario *scenario) {
 const Event *scenario_first_event(const Scenario *scenario, EventKind kind); /* Or NULL. */
 
 const char *feature_name(Feature feature); /* For messages: "`prefer`". */
+
+/* Whether any event sets the quota of the role, or of one above it. */
+bool scenario_changes_quota(const Scenario *scenario, RoleId role);
