@@ -3,7 +3,7 @@
 
 static void tell_scheduler(Engine *engine, AgentId id, AgentChange change) {
     engine->revision++;
-    engine->scheduler->hooks->agent_changed(engine->scheduler, id, change);
+    TELL(engine, agent_changed, id, change);
 }
 
 static void go_up(Engine *engine, AgentId id, AgentChange change) {
@@ -68,9 +68,7 @@ static Task *newest_in_excess(const Engine *engine, const Agent *agent, const Ba
 
 static void update(Engine *engine, AgentId id, const Event *event) {
     Agent *agent = &engine->agents[id];
-    Scheduler *scheduler = engine->scheduler;
-    if (agent->up && scheduler->hooks->agent_resizing != NULL)
-        scheduler->hooks->agent_resizing(scheduler, id, event);
+    if (agent->up) TELL(engine, agent_resizing, id, event);
     if (agent->up) books_count_agent(engine, agent, -1);
     if (event->sets_resources) agent->resources = event->resources;
     if (event->sets_revocable) agent->revocable = event->revocable;

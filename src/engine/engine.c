@@ -95,8 +95,7 @@ double engine_measured_seconds(const Engine *engine, Time from, Time to) {
 
 void engine_read(const Engine *engine, Readings *readings) {
     *readings = (Readings){0};
-    Scheduler *scheduler = engine->scheduler;
-    if (scheduler->hooks->read != NULL) scheduler->hooks->read(scheduler, readings);
+    TELL(engine, read, readings);
     books_read_drift(engine, readings->drift);
 }
 

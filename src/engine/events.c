@@ -1,16 +1,12 @@
 /* The engine's part in a scenario's events, and the life of a framework. */
 #include "engine/internal.h"
 
-static void tell_scheduler(Engine *engine, FrameworkId id, FrameworkChange change) {
-    engine->scheduler->hooks->framework_changed(engine->scheduler, id, change);
-}
-
 void framework_register(Engine *engine, FrameworkId id) {
     FrameworkState *framework = &engine->frameworks[id];
     if (framework->registered || framework->removed) return;
     *framework = (FrameworkState){
         .registered = true, .active = true, .order = engine->frameworks_registered++};
-    tell_scheduler(engine, id, FRAMEWORK_ADDED);
+    TELL(engine, framework_changed, id, FRAMEWORK_ADDED);
 }
 
 static void remove_framework(Engine *engine, FrameworkId id) {
@@ -20,7 +16,7 @@ static void remove_framework(Engine *engine, FrameworkId id) {
     }
     FrameworkState *framework = &engine->frameworks[id];
     *framework = (FrameworkState){.removed = true, .order = framework->order};
-    tell_scheduler(engine, id, FRAMEWORK_REMOVED);
+    TELL(engine, framework_changed, id, FRAMEWORK_REMOVED);
 }
 
 /* Returns false if the event names a framework that has gone. */
@@ -40,7 +36,7 @@ static bool apply_to_framework(Engine *engine, const Event *event) {
             (framework->active ? EVENT_DEACTIVATE_FRAMEWORK : EVENT_ACTIVATE_FRAMEWORK) &&
         !framework->removed) {
         framework->active = !framework->active;
-        tell_scheduler(engine, id, FRAMEWORK_SWITCHED);
+        TELL(engine, framework_changed, id, FRAMEWORK_SWITCHED);
     }
     return true;
 }
@@ -84,6 +80,6 @@ static bool apply(Engine *engine, const Event *event) {
 
 void event_apply(Engine *engine, const Event *event) {
     engine->last_progress = engine->now;
-    if (apply(engine, event)) engine->scheduler->hooks->event(engine->scheduler, event);
+    if (apply(engine, event)) TELL(engine, event, event);
     NOTIFY(engine, cluster_changed, observer);
 }

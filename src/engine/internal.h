@@ -21,6 +21,12 @@ struct Retry {
         }                                                                                          \
     } while (0)
 
+/* Calls an optional hook of the scheduler, with the arguments that follow the scheduler. */
+#define TELL(engine, hook, ...)                                                                    \
+    ((engine)->scheduler->hooks->hook != NULL                                                      \
+         ? (engine)->scheduler->hooks->hook((engine)->scheduler, __VA_ARGS__)                      \
+         : (void)0)
+
 static inline bool is_counted(const Engine *engine, ResourceId resource) {
     return (engine->scheduler->uncounted & RESOURCE_BIT(resource)) == 0;
 }

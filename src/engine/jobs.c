@@ -119,7 +119,7 @@ static void report_end(Engine *engine, Job *job, JobStatus status, const char *r
 
 static void end_job(Engine *engine, Job *job, JobStatus status, const char *reason) {
     report_end(engine, job, status, reason);
-    if (status != JOB_REJECTED) engine->scheduler->hooks->job_ended(engine->scheduler, job);
+    if (status != JOB_REJECTED) TELL(engine, job_ended, job);
     job_discard(engine, job);
 }
 
@@ -143,8 +143,7 @@ void job_submit(Engine *engine, const JobSpec *spec) {
         end_job(engine, job, JOB_REJECTED, reason);
         return;
     }
-    Scheduler *scheduler = engine->scheduler;
-    if (scheduler->hooks->job_arrived != NULL) scheduler->hooks->job_arrived(scheduler, job);
+    TELL(engine, job_arrived, job);
     for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
         if (stage->unfinished_parents == 0) open_stage(engine, stage);
 }

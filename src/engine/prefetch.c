@@ -25,8 +25,7 @@ static void fetch_from_stage(const Engine *engine, const Task *task) {
     prefetch_bytes(task->stage->job, sizeof(Job));
     prefetch_bytes(task->stage->spec, sizeof(StageSpec));
     prefetch(engine->agents[task->agent].free);
-    Scheduler *scheduler = engine->scheduler;
-    if (scheduler->hooks->prefetch_task != NULL) scheduler->hooks->prefetch_task(scheduler, task);
+    TELL(engine, prefetch_task, task);
 }
 
 static void fetch_from_job(const Job *job) {
@@ -55,9 +54,7 @@ void prefetch_finishes(Engine *engine) {
 
 static void fetch_account(Engine *engine, AccountId account) {
     NOTIFY(engine, prefetch_account, observer, account);
-    Scheduler *scheduler = engine->scheduler;
-    if (scheduler->hooks->prefetch_account != NULL)
-        scheduler->hooks->prefetch_account(scheduler, account);
+    TELL(engine, prefetch_account, account);
 }
 
 void prefetch_next_finish(Engine *engine) {

@@ -37,8 +37,9 @@ typedef struct Scheduler Scheduler;
 typedef struct {
     void (*destroy)(Scheduler *scheduler);
 
+    /* These four are optional. */
     void (*agent_changed)(Scheduler *scheduler, AgentId agent, AgentChange change);
-    /* Optional. `update_agent` is about to apply, after which the engine stops the newest tasks
+    /* `update_agent` is about to apply, after which the engine stops the newest tasks
      * until the rest fit. Here the model can stop those that it would rather lose. */
     void (*agent_resizing)(Scheduler *scheduler, AgentId agent, const Event *update);
     void (*framework_changed)(Scheduler *scheduler, FrameworkId framework, FrameworkChange change);
@@ -54,8 +55,8 @@ typedef struct {
     void (*tasks_ready)(Scheduler *scheduler, Stage *stage, uint32_t count);
     /* For any reason, also from inside `engine_stop_task`. Its resources are free again. */
     void (*task_ended)(Scheduler *scheduler, Task *task);
-    /* Nothing of it runs. If its framework was removed, stages may still have `waiting` tasks,
-     * which the model forgets. Not called for the jobs that are alive when the run ends. */
+    /* Optional. Nothing of it runs. If its framework was removed, stages may still have `waiting`
+     * tasks, which the model forgets. Not called for the jobs that are alive when the run ends. */
     void (*job_ended)(Scheduler *scheduler, Job *job);
 
     /* Runs the model's timers that are due, then schedules. It is called last at every instant at

@@ -69,7 +69,7 @@ AgentIndex *agent_index_new(Fleet *fleet, PlacementRule rule) {
     for (uint32_t r = 0; !fleet->engine->options.no_shortcuts && r < fleet->width; r++)
         index->least[r] = INFINITY;
     VECTOR_PUSH(index->requirements, (Attributes){0}); /* ANY_AGENT */
-    if (scenario->first_use[FEATURE_RESERVATIONS].file == NULL) return index;
+    if (!scenario_uses(scenario, FEATURE_RESERVATIONS)) return index;
 
     index->by_role = g_new0(Sieve, scenario->roles.count + 1);
     for (RoleId role = 0; role < scenario->roles.count; role++)

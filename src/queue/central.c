@@ -40,9 +40,8 @@ void central_count_running(Central *central, const Task *task, int sign) {
     fleet_charge(central->fleet, task, sign);
     if (sign < 0 && central->settled.holds) note_freed(&central->settled, task->agent);
     if (central->ends == NULL) return;
-    if (sign > 0) ends_add(central->ends, task);
-    if (central->easy != NULL) pool_ends_count(&central->easy->pool, task, sign);
-    if (sign < 0) ends_remove(central->ends, task);
+    (sign > 0 ? ends_add : ends_remove)(central->ends, task);
+    if (central->easy != NULL) shadow_count(&central->easy->moving, task, sign);
 }
 
 static bool launch_task(Central *central, const Claim *claim, Guard *guard) {

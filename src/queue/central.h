@@ -1,6 +1,7 @@
 /* The state of the queue model, shared by its hooks, its passes and its checks. */
 #pragma once
 
+#include "queue/backfill.h"
 #include "queue/conservative.h"
 #include "queue/easy.h"
 #include "queue/line.h"
@@ -8,19 +9,14 @@
 #include "queue/preemption.h"
 #include "queue/refusal.h"
 
-/* In the order of the choices of `backfill`. */
-typedef enum { BACKFILL_GREEDY, BACKFILL_NONE, BACKFILL_EASY, BACKFILL_CONSERVATIVE } Backfill;
-
 /* Shortcut, "settled": a greedy pass ends when nothing in line fits. Until something other than a
- * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter.
- * Under EASY it holds only until a finish, and only while the promise stands. */
+ * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter. */
 enum { MAX_FREED = 8 };
 typedef struct {
     bool possible; /* It is not with preemption, quotas or `float`, where more than room decides. */
     bool holds;
     AgentId freed[MAX_FREED];
     uint32_t freed_count;
-    Time shadow; /* Of the promise that holds back something that fits; else for ever. */
 } Settled;
 
 typedef struct {

@@ -49,8 +49,11 @@ static int by_end(const void *a, const void *b) {
 static void lay(ConservativePlan *plan, Timeline *timeline) {
     const Engine *engine = plan->fleet->engine;
     plan->departures.count = 0;
-    for (const Task *task = engine->agents[timeline->agent].tasks; task; task = task->next_on_agent)
-        VECTOR_PUSH(plan->departures, (Departure){end_of_task(plan->ends, task), task});
+    for (const Task *task = engine->agents[timeline->agent].tasks; task;
+         task = task->next_on_agent) {
+        Time end = end_time(plan->ends, task_expected_end(plan->ends, task));
+        VECTOR_PUSH(plan->departures, (Departure){end, task});
+    }
     if (plan->departures.count > 1)
         qsort(plan->departures.at, plan->departures.count, sizeof(Departure), by_end);
 
@@ -266,17 +269,16 @@ void conservative_promise(ConservativePlan *plan, const Ask *ask) {
     agent_index_search_all(plan->index, ask, &sweep.search);
     promise_if_enough(&sweep);
 
-    const SieveNode *entry = sieve_lowest(&plan->ends->sieve);
-    while (sweep.left > 0 && entry != NULL && end_time(plan->ends, entry) != TIME_FOREVER) {
-        sweep.time = end_time(plan->ends, entry);
-        const SieveNode *last = entry;
-        for (; entry != NULL && end_time(plan->ends, entry) == sweep.time;
-             entry = sieve_next(entry)) {
-            look_at(&sweep, end_agent(entry));
-            last = entry;
-        }
+    EndCursor cursor = ends_after(plan->ends, TIME_UNSET);
+    const End *end = ends_next(&cursor);
+    while (sweep.left > 0 && end != NULL && end->time != TIME_FOREVER) {
+        sweep.time = end_time(plan->ends, end->time);
+        for (; end != NULL && end->time <= sweep.time; end = ends_next(&cursor))
+            look_at(&sweep, end->agent);
         uint32_t before = sweep.left;
         promise_if_enough(&sweep);
-        if (sweep.left < before) entry = sieve_next(last); /* A promised end may now come next. */
+        if (sweep.left == before) continue;
+        cursor = ends_after(plan->ends, sweep.time); /* The promise has added its own ends. */
+        end = ends_next(&cursor);
     }
 }

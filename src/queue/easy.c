@@ -45,7 +45,7 @@ EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends) {
                        .trial = trial_new(fleet, index),
                        .extra = g_new0(double, fleet->width),
                        .scratch = g_malloc0(fleet->room_size),
-                       .pool = {ends, .vacated = g_new0(double, fleet->width)}};
+                       .moving = {ends, TIME_UNSET}};
     return plan;
 }
 
@@ -53,13 +53,13 @@ void easy_free(EasyPlan *plan) {
     if (plan == NULL) return;
     trial_clear(&plan->trial);
     g_free(plan->extra);
-    g_free(plan->pool.vacated);
     bag_unref(plan->scratch->unheld);
     g_free(plan->scratch);
     g_free(plan);
 }
 
-bool easy_is_by_amounts(const EasyPlan *plan, const Ask *head) {
+/* Whether there is one agent, on which nothing but exact amounts keeps the head from starting. */
+static bool is_by_amounts(const EasyPlan *plan, const Ask *head) {
     const Fleet *fleet = plan->trial.fleet;
     const Engine *engine = fleet->engine;
     return fleet->count == 1 && fleet->itemized == 0 && !fleet->drains &&
@@ -67,28 +67,35 @@ bool easy_is_by_amounts(const EasyPlan *plan, const Ask *head) {
            fleet_suits(fleet, head, 0, engine->now);
 }
 
+static void vacate_by_amounts(EasyPlan *plan) {
+    uint32_t width = plan->trial.fleet->width;
+    double lacking[MAX_RESOURCES];
+    for (uint32_t r = 0; r < width; r++) lacking[r] = -plan->extra[r];
+    plan->shadow = shadow_move(&plan->moving, lacking);
+    trial_vacate_amounts(&plan->trial, 0, plan->moving.vacated);
+    for (uint32_t r = 0; r < width; r++) plan->extra[r] += plan->moving.vacated[r];
+}
+
+static void vacate_task_by_task(EasyPlan *plan) {
+    plan->shadow = plan->ends->engine->now;
+    EndCursor cursor = ends_after(plan->ends, TIME_UNSET);
+    for (const End *end; (end = ends_next(&cursor)) != NULL;) {
+        Time time = end_time(plan->ends, end->time);
+        if (time > plan->shadow && trial_has_seats(&plan->trial)) break;
+        plan->shadow = time;
+        trial_vacate(&plan->trial, end->task, 1, time);
+        bag_accumulate(end->task->granted, 1, plan->extra);
+    }
+}
+
 bool easy_promise(EasyPlan *plan, const Ask *head) {
-    Trial *trial = &plan->trial;
-    const Fleet *fleet = trial->fleet;
-    trial_begin(trial, head);
+    const Fleet *fleet = plan->trial.fleet;
+    trial_begin(&plan->trial, head);
     for (uint32_t r = 0; r < fleet->width; r++)
         plan->extra[r] = fleet->free[r] - head->demand[r] * head->seats;
-
-    if (easy_is_by_amounts(plan, head)) {
-        plan->shadow = pool_ends_make_room(&plan->pool, fleet_room(fleet, 0), head);
-        trial_vacate_amounts(trial, 0, plan->pool.vacated);
-        for (uint32_t r = 0; r < fleet->width; r++) plan->extra[r] += plan->pool.vacated[r];
-        return trial_has_seats(trial);
-    }
-    plan->shadow = fleet->engine->now;
-    const SieveNode *entry = sieve_lowest(&plan->ends->sieve);
-    for (; entry != NULL; entry = sieve_next(entry)) {
-        Time end = end_time(plan->ends, entry);
-        if (end > plan->shadow && trial_has_seats(trial)) break;
-        plan->shadow = end;
-        const Task *task = end_task(plan->ends, entry);
-        trial_vacate(trial, task, 1, end);
-        bag_accumulate(task->granted, 1, plan->extra);
-    }
-    return trial_has_seats(trial);
+    if (is_by_amounts(plan, head))
+        vacate_by_amounts(plan);
+    else
+        vacate_task_by_task(plan);
+    return trial_has_seats(&plan->trial);
 }

@@ -7,7 +7,7 @@
 
 #include "queue/ends.h"
 #include "queue/guard.h"
-#include "queue/pool_ends.h"
+#include "queue/shadow.h"
 #include "queue/trial.h"
 
 typedef struct {
@@ -17,14 +17,11 @@ typedef struct {
     Time shadow;
     double *extra; /* What the cluster then has free in all, less what the head takes. */
     Room *scratch;
-    PoolEnds pool; /* Its mark stays NULL unless the cluster is one agent. */
+    MovingShadow moving; /* It stays before all ends unless the cluster is one agent. */
 } EasyPlan;
 
 EasyPlan *easy_new(Fleet *fleet, AgentIndex *index, Ends *ends);
 void easy_free(EasyPlan *plan);
-
-/* Whether there is one agent, on which nothing but exact amounts keeps the head from starting. */
-bool easy_is_by_amounts(const EasyPlan *plan, const Ask *head);
 
 /* For a head that cannot start now. False, and there is nothing to guard, if it could not start
  * even with every running task gone. */

@@ -88,8 +88,7 @@ static Bag *converted(const Holdings *holdings, Bag *declared) {
 }
 
 static bool needs_items(const Fleet *fleet, const Bag *total) {
-    return !bag_is_plain(total) ||
-           fleet->engine->scenario->first_use[FEATURE_TASK_ITEMS].file != NULL;
+    return !bag_is_plain(total) || scenario_uses(fleet->engine->scenario, FEATURE_TASK_ITEMS);
 }
 
 static Bag *count_unheld(const Fleet *fleet, AgentId id) {

@@ -48,13 +48,13 @@ Line *line_new(Engine *engine, Policy *policy, Quotas *quotas, Tenant *const *le
     Line *line = g_new(Line, 1);
     *line = (Line){engine, policy, quotas, .by_stage = SLOTS_OF(Claim *),
                    .pool = {.width = MAX(engine->width, 1)}};
-    if (scenario->first_use[FEATURE_GANGS].file != NULL) line->seats_axis = line->pool.width++;
+    if (scenario_uses(scenario, FEATURE_GANGS)) line->seats_axis = line->pool.width++;
     if (by_estimate) line->estimate_axis = line->pool.width++;
     line->claims.record_size = sizeof(Claim) + line->pool.width * sizeof(double);
 
     Tenant *root = tenant_tree_root(quotas->tenants);
     bool tenants_differ = policy->hooks->tenant_key != NULL || quotas->in_use ||
-                          scenario->first_use[FEATURE_RESERVATIONS].file != NULL;
+                          scenario_uses(scenario, FEATURE_RESERVATIONS);
     if (tenants_differ && scenario->accounts.count > 0) {
         g_autofree bool *inhabited = find_inhabited(line, leaves);
         line->by_account = g_new(Group *, scenario->accounts.count);
@@ -182,10 +182,6 @@ void line_drop_claim(Line *line, Claim *claim) {
 
 bool line_is_empty(const Line *line) {
     return line_root(line)->claims == line->aside.count;
-}
-
-bool line_has_fixed_order(const Line *line) {
-    return line_root(line)->is_leaf;
 }
 
 void line_set_aside(Line *line, Claim *claim) {

@@ -52,7 +52,6 @@ void line_add(Line *line, Claim *claim);
 void line_remove(Line *line, Claim *claim);     /* If it is in line. */
 void line_drop_claim(Line *line, Claim *claim); /* It is readable until the next is made. */
 bool line_is_empty(const Line *line);
-bool line_has_fixed_order(const Line *line); /* Whether the claims' ranks alone decide it. */
 
 /* Hides a claim from every search until `line_put_back`, which is for all such claims. */
 void line_set_aside(Line *line, Claim *claim);

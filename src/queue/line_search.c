@@ -62,7 +62,7 @@ static void rerank_stale(Line *line, Group *parent) {
 }
 
 static void mark_all_stale(const Line *line, const Group *parent) {
-    const SieveNode *entry = parent->is_leaf ? NULL : sieve_lowest(&parent->lanes.at[0].sieve);
+    const SieveNode *entry = parent->is_leaf ? NULL : sieve_begin(&parent->lanes.at[0].sieve);
     for (; entry != NULL; entry = sieve_next(entry)) {
         Group *group = group_at(line, entry);
         if (entry != group->floors.at[0].entry) continue;
@@ -276,7 +276,7 @@ static void list_group(Line *line, LineTest *test, const Group *group, bool owed
         return;
     }
     uint32_t start = line->listed.count;
-    const SieveNode *entry = sieve_lowest(&group->lanes.at[0].sieve);
+    const SieveNode *entry = sieve_begin(&group->lanes.at[0].sieve);
     for (; entry != NULL; entry = sieve_next(entry))
         if (entry == group_at(line, entry)->floors.at[0].entry)
             VECTOR_PUSH(line->listed, group_at(line, entry));

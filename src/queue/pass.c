@@ -159,24 +159,16 @@ static bool nothing_fits(Central *central) {
     return !central->engine->options.no_shortcuts && !line_may_have(central->line, &fits.test);
 }
 
-/* NULL if there is nothing to guard. */
-static Guard *promise(Central *central, const Claim *head) {
-    if (!easy_promise(central->easy, &head->ask)) return NULL;
-    central->settled.shadow = central->easy->shadow;
-    return &central->easy->guard;
-}
-
 static void run_easy(Central *central) {
     Claim *head = run_in_order(central);
-    central->settled.shadow = TIME_FOREVER;
     if (head == NULL || nothing_fits(central)) return;
-    Guard *guard = promise(central, head);
-    if (guard != NULL)
-        quotas_pledge(central->quotas, &head->ask, head->ask.seats, central->easy->shadow);
+    EasyPlan *plan = central->easy;
+    Guard *guard = easy_promise(plan, &head->ask) ? &plan->guard : NULL;
     Startable startable = startable_by_bounds(central, guard);
     if (guard != NULL) {
-        startable.test.most_if_long = central->easy->extra;
-        startable.test.brief = central->easy->shadow - central->engine->now;
+        quotas_pledge(central->quotas, &head->ask, head->ask.seats, plan->shadow);
+        startable.test.most_if_long = plan->extra;
+        startable.test.brief = plan->shadow - central->engine->now;
     }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         backfill(central, claim, guard);
@@ -219,23 +211,6 @@ static void serve_newcomer(Central *central) {
     central->newcomer = NULL;
 }
 
-/* Shortcut, "standing promise": with no finish since the last pass, the same head gets the same
- * shadow time and extra, unless that time has come. What was turned down then would now end later
- * still, so only a newcomer could start. Returns false, with nothing done, if that is not so. */
-static bool keep_promise(Central *central) {
-    const Claim *head = line_first(central->line, NULL);
-    Claim *claim = central->newcomer;
-    if (head == NULL || claim == NULL || central->settled.shadow <= central->engine->now ||
-        !rank_before(&head->rank, &claim->rank) || !easy_is_by_amounts(central->easy, &head->ask))
-        return false;
-    if (!placer_can_seat(central->placer, &claim->ask, NULL)) return true;
-    Guard *guard = promise(central, head);
-    while (claim->stage->waiting > 0 && central_start(central, claim, guard))
-        count_backfilled(central, claim);
-    if (claim->stage->waiting == 0) central->newcomer = NULL;
-    return true;
-}
-
 static void serve_line(Central *central) {
     switch (central->backfill) {
     case BACKFILL_GREEDY: run_greedy(central); break;
@@ -250,9 +225,7 @@ static void serve_line(Central *central) {
 void central_run_pass(Central *central) {
     Settled *settled = &central->settled;
     bool nothing_new = settled->holds && settled->freed_count == 0;
-    if (nothing_new && central->easy != NULL)
-        nothing_new = keep_promise(central);
-    else if (central->newcomer != NULL && (nothing_new || line_is_empty(central->line)))
+    if (central->newcomer != NULL && (nothing_new || line_is_empty(central->line)))
         serve_newcomer(central);
     central_line_up_newcomer(central);
     if (!nothing_new && !line_is_empty(central->line)) serve_line(central);

@@ -3,6 +3,7 @@
 
 #include "base/cache.h"
 #include "queue/central.h"
+#include "queue/pool/pool.h"
 
 static const char *const backfill_names[] = {"greedy", "none", "easy", "conservative", NULL};
 
@@ -199,7 +200,7 @@ static const SchedulerHooks hooks = {
 static void warn_of_unused(const Engine *engine, const Policy *policy, Backfill backfill) {
     const Scenario *scenario = engine->scenario;
     WarningSink *warnings = engine->options.warnings;
-    if (policy->hooks->score != NULL && scenario->first_use[FEATURE_PLACEMENT].file != NULL)
+    if (policy->hooks->score != NULL && scenario_uses(scenario, FEATURE_PLACEMENT))
         warn_at(warnings, scenario->placement_place,
                 "`placement` is ignored, as the policy '%s' chooses the agents itself",
                 policy->hooks->name);
@@ -245,31 +246,36 @@ static void add_parts(Central *central, const Settings *chosen) {
             conservative_new(central->fleet, index, central->ends, central->quotas);
     if (settings_bool(chosen, "preemption"))
         central->preemption = preemption_new(central->fleet, index, central->quotas);
-    bool settles = central->backfill == BACKFILL_GREEDY ||
-                   (central->backfill == BACKFILL_EASY && central->placer->is_pool &&
-                    line_has_fixed_order(central->line));
-    central->settled.possible =
-        settles && central->preemption == NULL && !central->quotas->in_use &&
-        engine->space->arithmetic == ARITHMETIC_FIXED && !engine->options.no_shortcuts;
+    central->settled.possible = central->backfill == BACKFILL_GREEDY &&
+                                central->preemption == NULL && !central->quotas->in_use &&
+                                engine->space->arithmetic == ARITHMETIC_FIXED &&
+                                !engine->options.no_shortcuts;
 }
 
 static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
     (void)error;
     const Settings *chosen = engine->scenario->model_settings;
+    Backfill backfill = (Backfill)settings_choice(chosen, "backfill");
+    Counter *backfilled = engine_add_counter(engine, "tasks_backfilled", COUNTER_PER_TENANT);
+    Counter *operations_ok = engine_add_counter(engine, "operations_ok", 0);
+    Counter *operations_conflict = engine_add_counter(engine, "operations_conflict", 0);
+    warn_of_unused(engine, policy, backfill);
+    if (!settings_bool(chosen, "preemption") && pool_is_plain(engine, policy, backfill))
+        return pool_new(engine, policy, backfill, backfilled);
+
     Central *central = g_new(Central, 1);
     *central = (Central){
         .scheduler = {.hooks = &hooks},
         .engine = engine,
         .policy = policy,
-        .backfill = (Backfill)settings_choice(chosen, "backfill"),
+        .backfill = backfill,
         .backfill_depth = settings_number(chosen, "backfill_depth", INFINITY),
+        .backfilled = backfilled,
+        .operations_ok = operations_ok,
+        .operations_conflict = operations_conflict,
     };
-    central->backfilled = engine_add_counter(engine, "tasks_backfilled", COUNTER_PER_TENANT);
-    central->operations_ok = engine_add_counter(engine, "operations_ok", 0);
-    central->operations_conflict = engine_add_counter(engine, "operations_conflict", 0);
     add_tenants(central);
     add_parts(central, chosen);
-    warn_of_unused(engine, policy, central->backfill);
     return &central->scheduler;
 }
 

@@ -13,16 +13,6 @@ struct RoleQuota {
     RoleId first; /* Itself if it has a quota, else the same. */
 };
 
-static bool has_quota(const RoleSpec *role) {
-    return role->guarantee.count + role->limit.count > 0;
-}
-
-static bool scenario_has_quotas(const Scenario *scenario) {
-    for (RoleId role = 0; role < scenario->roles.count; role++)
-        if (has_quota(&scenario->roles.at[role])) return true;
-    return scenario_first_event(scenario, EVENT_SET_QUOTA) != NULL;
-}
-
 Quotas *quotas_new(const Engine *engine, TenantTree *tenants) {
     Quotas *quotas = g_new(Quotas, 1);
     *quotas = (Quotas){engine, tenants, .in_use = scenario_has_quotas(engine->scenario)};
@@ -31,7 +21,7 @@ Quotas *quotas_new(const Engine *engine, TenantTree *tenants) {
     size_t width = engine->width;
     uint32_t count = engine->scenario->roles.count;
     quotas->roles = g_new(RoleQuota, count);
-    quotas->amounts = g_new0(double, ARRAYS_PER_ROLE *width *count + 1);
+    quotas->amounts = g_new0(double, 1 + ARRAYS_PER_ROLE * (width * count));
     for (RoleId role = 0; role < count; role++) {
         const AllocsimTenant *tenant = &tenant_tree_role(tenants, role)->view;
         double *amounts = quotas->amounts + ARRAYS_PER_ROLE * width * role;
@@ -64,7 +54,7 @@ void quotas_resolve(Quotas *quotas) {
         memcpy(quota->tolerated, quota->held, engine->width * sizeof(double));
         RoleId parent = role_parent(&engine->space->roles, role);
         quota->above = parent == NO_ID ? NO_ID : quotas->roles[parent].first;
-        quota->first = has_quota(&engine->roles[role]) ? role : quota->above;
+        quota->first = role_has_quota(&engine->roles[role]) ? role : quota->above;
         quotas->has_guarantees |= engine->roles[role].guarantee.count > 0;
     }
 }

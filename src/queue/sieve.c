@@ -232,26 +232,19 @@ void sieve_search(const Sieve *sieve, SieveSearch *search) {
     if (sieve->root != NULL) sieve_search_below(sieve->root, sieve->pool->width, search);
 }
 
-static const SieveNode *outermost(const SieveNode *node, unsigned side) {
-    while (!sieve_is_entry(node)) node = node->branches[side];
+static const SieveNode *leftmost(const SieveNode *node) {
+    while (!sieve_is_entry(node)) node = node->branches[0];
     return node;
 }
 
-static const SieveNode *neighbour(const SieveNode *node, unsigned side) {
-    while (node->parent != NULL && node->parent->branches[side] == node) node = node->parent;
-    return node->parent == NULL ? NULL : outermost(node->parent->branches[side], 1 - side);
-}
-
-const SieveNode *sieve_lowest(const Sieve *sieve) {
-    return sieve->root == NULL ? NULL : outermost(sieve->root, 0);
+const SieveNode *sieve_begin(const Sieve *sieve) {
+    return sieve->root == NULL ? NULL : leftmost(sieve->root);
 }
 
 const SieveNode *sieve_next(const SieveNode *entry) {
-    return neighbour(entry, 1);
-}
-
-const SieveNode *sieve_previous(const SieveNode *entry) {
-    return neighbour(entry, 0);
+    const SieveNode *node = entry;
+    while (node->parent != NULL && node->parent->branches[1] == node) node = node->parent;
+    return node->parent == NULL ? NULL : leftmost(node->parent->branches[1]);
 }
 
 static bool is_sound(const SieveNode *node, uint32_t width, uint64_t *entries) {

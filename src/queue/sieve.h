@@ -73,10 +73,9 @@ struct SieveSearch {
 void sieve_search(const Sieve *sieve, SieveSearch *search);
 void sieve_search_below(const SieveNode *node, uint32_t width, SieveSearch *search);
 
-/* With one coordinate that is never negative, these list the entries by it. NULL at the end. */
-const SieveNode *sieve_lowest(const Sieve *sieve);
+/* These list the entries, in no order that means anything. NULL at the end. */
+const SieveNode *sieve_begin(const Sieve *sieve);
 const SieveNode *sieve_next(const SieveNode *entry);
-const SieveNode *sieve_previous(const SieveNode *entry);
 
 /* Checks what every fork knows, and adds the number of entries to `entries`. */
 bool sieve_is_sound(const Sieve *sieve, uint64_t *entries);

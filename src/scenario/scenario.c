@@ -155,7 +155,7 @@ AccountId scenario_subscribe(Scenario *scenario, FrameworkId framework, RoleId r
 }
 
 void scenario_note_feature(Scenario *scenario, Feature feature, Place place) {
-    if (scenario->first_use[feature].file != NULL) return;
+    if (scenario_uses(scenario, feature)) return;
     scenario->first_use[feature] = place;
     if (place.file == NULL) scenario->first_use[feature].file = scenario->name;
 }
@@ -274,6 +274,12 @@ const Event *scenario_first_event(const Scenario *scenario, EventKind kind) {
     for (uint32_t i = 0; i < scenario->events.count; i++)
         if (scenario->events.at[i].kind == kind) return &scenario->events.at[i];
     return NULL;
+}
+
+bool scenario_has_quotas(const Scenario *scenario) {
+    for (RoleId role = 0; role < scenario->roles.count; role++)
+        if (role_has_quota(&scenario->roles.at[role])) return true;
+    return scenario_first_event(scenario, EVENT_SET_QUOTA) != NULL;
 }
 
 bool scenario_changes_quota(const Scenario *scenario, RoleId role) {

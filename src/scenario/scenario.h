@@ -98,9 +98,15 @@ static inline uint32_t scenario_width(const Scenario *scenario) {
     return names_count(scenario->space->resources);
 }
 
+static inline bool scenario_uses(const Scenario *scenario, Feature feature) {
+    return scenario->first_use[feature].file != NULL;
+}
+
 const Event *scenario_first_event(const Scenario *scenario, EventKind kind); /* Or NULL. */
 
 const char *feature_name(Feature feature); /* For messages: "`prefer`". */
 
+/* Whether any role has a guarantee or a limit, from the start or through an event. */
+bool scenario_has_quotas(const Scenario *scenario);
 /* Whether any event sets the quota of the role, or of one above it. */
 bool scenario_changes_quota(const Scenario *scenario, RoleId role);

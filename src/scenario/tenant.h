@@ -25,6 +25,10 @@ typedef struct {
     Place place;
 } RoleSpec;
 
+static inline bool role_has_quota(const RoleSpec *role) {
+    return role->guarantee.count + role->limit.count > 0;
+}
+
 typedef struct {
     const char *name;
     /* The roles that it subscribes to when it registers: those declared, then any other that its
