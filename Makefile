@@ -12,7 +12,13 @@ system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -ffp-contract=off \
             -iquote src -DALLOCSIM_VERSION='"$(VERSION)"' $(call system_includes,$(LIBRARIES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion
-CFLAGS ?= -O2 -g -flto=auto
+# GCC otherwise clears a small struct with a string instruction, and a short array with a call. Both
+# are slow to start. Neither flag changes which processors can run the program.
+TUNING := -fno-tree-loop-distribute-patterns -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
+if_accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
+ifeq ($(origin CFLAGS),undefined)
+CFLAGS := -O2 -g -flto=auto $(foreach flag,$(TUNING),$(call if_accepted,$(flag)))
+endif
 LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))

@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdint.h>
 #include <string.h>
 
 enum { BLOCK_SIZE = 256 * 1024 };
@@ -12,18 +11,11 @@ static char *add_block(Arena *arena, size_t size) {
     return block;
 }
 
-void *arena_take(Arena *arena, size_t size, size_t alignment) {
+void *arena_take_fresh(Arena *arena, size_t size, size_t alignment) {
     if (size > BLOCK_SIZE / 8) return add_block(arena, size);
-    size_t padding = -(uintptr_t)arena->next & (alignment - 1);
-    if (arena->next == NULL || padding + size > arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
-        padding = 0;
-    }
-    char *piece = arena->next + padding;
-    arena->next = piece + size;
-    arena->left -= padding + size;
-    return piece;
+    arena->next = add_block(arena, BLOCK_SIZE);
+    arena->left = BLOCK_SIZE;
+    return arena_take(arena, size, alignment);
 }
 
 const char *arena_text(Arena *arena, const char *text) {

@@ -157,36 +157,49 @@ static char *spread_put(char *out, uint64_t digits, int count) {
     return out + count;
 }
 
-static char *unsigned_put(char *out, uint64_t value) {
-    if (value < 10) return spread_put(out, value, 1);
-    if (value >= EIGHT_DIGITS)
-        return spread_put(unsigned_put(out, value / EIGHT_DIGITS),
-                          spread_digits(value % EIGHT_DIGITS), 8);
+static inline char *short_put(char *out, uint64_t value) {
     uint64_t digits = spread_digits(value);
-    int zeros = __builtin_ctzll(digits) / 8;
+    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     return spread_put(out, digits >> (8 * zeros), 8 - zeros);
 }
 
-char *integer_put(char *out, int64_t integer) {
-    if (integer >= 0) return unsigned_put(out, (uint64_t)integer);
-    *out = '-';
-    return unsigned_put(out + 1, -(uint64_t)integer);
+static char *long_put(char *out, uint64_t value) {
+    uint64_t high = value / EIGHT_DIGITS;
+    out = high < EIGHT_DIGITS ? short_put(out, high) : long_put(out, high);
+    return spread_put(out, spread_digits(value % EIGHT_DIGITS), 8);
 }
 
-char *fraction_put(char *out, uint64_t fraction, int decimals) {
-    if (fraction == 0) {
-        *out = '\0';
-        return out;
-    }
+static inline char *unsigned_put(char *out, uint64_t value) {
+    return value < EIGHT_DIGITS ? short_put(out, value) : long_put(out, value);
+}
+
+char *integer_put(char *out, int64_t integer) {
+    if (integer >= 0 && integer < 10) return spread_put(out, (uint64_t)integer, 1);
+    if (integer < 0) *out++ = '-';
+    return unsigned_put(out, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
+}
+
+/* How many of the spread digits are left without the zeros at their end. Not all are zero. */
+static int count_to_last_nonzero(uint64_t digits) {
+    return 8 - __builtin_clzll(digits) / 8;
+}
+
+/* A point and `decimals` digits, less trailing zeros; nothing if `fraction` is 0. */
+static inline char *fraction_put(char *out, uint64_t fraction, int decimals) {
+    if (fraction == 0) return out;
     *out = '.';
     if (decimals <= 8) {
         uint64_t digits = spread_digits(fraction) >> 8 * (8 - decimals);
-        return spread_put(out + 1, digits, 8 - __builtin_clzll(digits) / 8);
+        return spread_put(out + 1, digits, count_to_last_nonzero(digits));
     }
     char *end = digits_put(out + 1, fraction, decimals);
     while (end[-1] == '0') end--;
     *end = '\0';
     return end;
+}
+
+char *millionths_put(char *out, uint64_t millionths) {
+    return fraction_put(unsigned_put(out, millionths / 1000000), millionths % 1000000, 6);
 }
 
 char *scaled_put(char *out, Int128 value, int decimals) {
@@ -208,19 +221,58 @@ char *scaled_put(char *out, Int128 value, int decimals) {
     return fraction_put(out, (uint64_t)(size % unit), decimals);
 }
 
+enum { SIGNIFICANT = 12 };
+
+/* Writes twelve digits, of which the first is not 0, and returns the end of those that are needed.
+ */
+static char *significant_put(char *out, uint64_t digits) {
+    uint64_t high = spread_digits(digits / EIGHT_DIGITS) >> 32;
+    uint64_t low = spread_digits(digits % EIGHT_DIGITS);
+    spread_put(spread_put(out, high, 4), low, 8);
+    return out + (low != 0 ? 4 + count_to_last_nonzero(low) : count_to_last_nonzero(high));
+}
+
+/* Lays out 0.DIGITS x 10^whole_digits as "%g" does, for `whole_digits` from -10 to 11. */
+static char *rounded_put(char *out, uint64_t digits, int whole_digits) {
+    char *end = NULL;
+    if (whole_digits <= 0 && whole_digits > -4) {
+        memcpy(out, "0.00000", 8);
+        end = significant_put(out + 2 - whole_digits, digits);
+    } else {
+        int before_point = MAX(whole_digits, 1);
+        end = significant_put(out + 1, digits);
+        for (int i = 0; i < before_point; i++) out[i] = out[i + 1];
+        out[before_point] = '.';
+        if (end <= out + before_point + 1) end = out + before_point;
+        if (whole_digits <= 0)
+            end = digits_put(g_stpcpy(end, "e-"), (uint64_t)(1 - whole_digits), 2);
+    }
+    *end = '\0';
+    return end;
+}
+
+/* The power of ten that gives `size`, from 1e-10 to 1e11, twelve digits before the point. */
+static int decimals_for(double size) {
+    uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    /* 1233 / 4096 is log10(2). The guess is right, or one too many. */
+    int guess = SIGNIFICANT - 1 - (((int)(bits >> 52) - 1023) * 1233 + 4096 * 20) / 4096 + 20;
+    return guess - (size * powers[guess] >= 1e12);
+}
+
 char *number_put(char *out, double number) {
-    if (!isfinite(number)) return fraction_put(out, 0, 0);
     double size = fabs(number);
     if (size < 1e12 && number == (double)(int64_t)number) return integer_put(out, (int64_t)number);
-    if (size >= 1e-4 && size < 1e11) {
-        int decimals = 1;
-        while (decimals < 15 && size * powers[decimals] < 1e11) decimals++;
+    if (size >= 1e-10 && size < 1e11) {
+        int decimals = decimals_for(size);
         double scaled = size * powers[decimals];
         int64_t digits = (int64_t)(scaled + 0.5);
+        *out = '-';
         /* The product is off by less than 0.001, which matters only close to a half. */
-        if (fabs(scaled - (double)digits) < 0.499)
-            return scaled_put(out, number < 0 ? -digits : digits, decimals);
+        if (fabs(scaled - (double)digits) < 0.499 && scaled >= 1e11 && (double)digits < 1e12)
+            return rounded_put(out + (number < 0), (uint64_t)digits, SIGNIFICANT - decimals);
     }
-    g_ascii_formatd(out, NUMBER_TEXT_SIZE, "%.12g", number);
+    *out = '\0';
+    if (isfinite(number)) g_ascii_formatd(out, NUMBER_TEXT_SIZE, "%.12g", number);
     return out + strlen(out);
 }

@@ -28,7 +28,6 @@ enum { NUMBER_TEXT_SIZE = 48 };
 char *integer_put(char *out, int64_t integer);
 /* value / 10^decimals in plain digits, with no trailing zeros. `decimals` is at most 18. */
 char *scaled_put(char *out, Int128 value, int decimals);
-/* A point and `decimals` digits, less trailing zeros; an empty text if `fraction` is 0. */
-char *fraction_put(char *out, uint64_t fraction, int decimals);
+char *millionths_put(char *out, uint64_t millionths); /* The same for 6 decimals, and sooner. */
 /* 12 significant digits, as "%.12g" gives. Writes an empty text for nan and infinities. */
 char *number_put(char *out, double number);

@@ -104,8 +104,7 @@ bool duration_parse(const char *text, Time *time, GError **error) {
 
 char *time_put(char *out, Time time) {
     if (time == TIME_FOREVER) return g_stpcpy(out, "forever");
-    if (time < 0) return scaled_put(out, time, 6);
-    return fraction_put(integer_put(out, time / TIME_SECOND), (uint64_t)(time % TIME_SECOND), 6);
+    return time < 0 ? scaled_put(out, time, 6) : millionths_put(out, (uint64_t)time);
 }
 
 char *time_put_readable(char *out, Time time) {

@@ -147,8 +147,8 @@ static Time next_arrival_time(const Engine *engine) {
 /* When the next thing happens that does not depend on the scheduler. */
 static Time next_outside_time(Engine *engine) {
     Time finish = tasks_next_finish(engine);
-    Time delay = stages_next_delay(engine);
-    Time edge = agents_next_window_edge(engine);
+    Time delay = engine->delays.entries.count > 0 ? stages_next_delay(engine) : TIME_FOREVER;
+    Time edge = engine->windows.entries.count > 0 ? agents_next_window_edge(engine) : TIME_FOREVER;
     Time next = MIN(next_event_time(engine), next_arrival_time(engine));
     return MIN(MIN(next, edge), MIN(finish, delay));
 }
@@ -156,7 +156,7 @@ static Time next_outside_time(Engine *engine) {
 /* Returns when the scheduler wants to be called again. */
 static Time run_round(Engine *engine) {
     tasks_finish_due(engine);
-    agents_pass_window_edges(engine);
+    if (engine->windows.entries.count > 0) agents_pass_window_edges(engine);
     while (next_event_time(engine) <= engine->now)
         event_apply(engine, &engine->scenario->events.at[engine->next_event++]);
     while (next_arrival_time(engine) <= engine->now) {
@@ -164,7 +164,7 @@ static Time run_round(Engine *engine) {
         engine->next_job = engine->source->next(engine->source);
         prefetch_next_job(engine);
     }
-    stages_pass_delays(engine);
+    if (engine->delays.entries.count > 0) stages_pass_delays(engine);
     return engine->scheduler->hooks->schedule(engine->scheduler);
 }
 

@@ -79,6 +79,7 @@ typedef struct {
     uint32_t next_event, frameworks_registered;
     VECTOR(Observer *) observers;
     Calendar *finishes;
+    uint64_t finishes_cancelled; /* Entries there whose tasks have been stopped. */
     TimeHeap delays, windows;
     Slots jobs, stages, tasks, retries;
     Admission *admission;

@@ -38,8 +38,8 @@ void books_close(Engine *engine);
 void books_add_truth(const Engine *engine, const Bag *bag, int sign, Exact *amounts);
 /* Brings the agent's capacity and `free` in line with its resources and its tasks. */
 void books_reset_agent(Engine *engine, Agent *agent);
-void books_count_agent(Engine *engine, const Agent *agent,
-                       int sign); /* In the cluster's capacity. */
+/* Adds the agent to the cluster's capacity, or with a `sign` of -1 takes it out. */
+void books_count_agent(Engine *engine, const Agent *agent, int sign);
 void books_charge(Engine *engine, Agent *agent, const Stage *stage, int sign);
 Exact books_free(const Engine *engine, const Agent *agent, ResourceId resource); /* The truth. */
 bool books_have_room(const Engine *engine, const Agent *agent, const Bag *demand);
@@ -78,6 +78,11 @@ Time stages_next_delay(Engine *engine);
 void stages_pass_delays(Engine *engine);
 
 /* tasks.c */
+/* The task of an entry of `finishes`; NULL if it has been stopped. */
+static inline const Task *task_due(Engine *engine, const Due *due) {
+    const Task *task = slots_at(&engine->tasks, due->subject);
+    return task->due_order == due->order ? task : NULL;
+}
 void task_end(Engine *engine, Task *task, TaskStatus status);
 Time tasks_next_finish(Engine *engine);
 void tasks_finish_due(Engine *engine);

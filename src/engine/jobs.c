@@ -135,7 +135,8 @@ static const char *why_rejected(Engine *engine, const Job *job) {
 
 void job_submit(Engine *engine, const JobSpec *spec) {
     engine->last_progress = engine->now;
-    framework_register(engine, engine->scenario->accounts.at[spec->account].framework);
+    FrameworkId framework = engine->scenario->accounts.at[spec->account].framework;
+    if (!engine->frameworks[framework].registered) framework_register(engine, framework);
     Job *job = new_job(engine, spec);
     NOTIFY(engine, job_submitted, observer, job);
     const char *reason = why_rejected(engine, job);

@@ -8,12 +8,6 @@ static bool has_many_accounts_at_work(const Engine *engine) {
     return engine->scenario->accounts.count >= 128 && engine->tasks_running >= 1024;
 }
 
-/* NULL if it has been stopped. */
-static const Task *task_due(Engine *engine, const Due *due) {
-    const Task *task = slots_at(&engine->tasks, due->subject);
-    return task->due_order == due->order ? task : NULL;
-}
-
 static void fetch_from_task(const Engine *engine, const Task *task) {
     prefetch_bytes(task->stage, sizeof(Stage));
     prefetch_bytes(&engine->agents[task->agent], offsetof(Agent, window_order));

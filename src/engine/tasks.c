@@ -103,6 +103,7 @@ void task_end(Engine *engine, Task *task, TaskStatus status) {
     if (task->next_in_stage != NULL)
         task->next_in_stage->previous_in_stage = task->previous_in_stage;
 
+    engine->finishes_cancelled += status != TASK_FINISHED && task->due_order != NOT_DUE;
     task->status = status;
     task->finish = engine->now;
     task->due_order = NOT_DUE;
@@ -144,19 +145,22 @@ void engine_stop_task(Engine *engine, Task *task, TaskStatus status) {
         stage_close_if_idle(engine, stage);
 }
 
-Time tasks_next_finish(Engine *engine) {
+static void bring_up_next_finish(Engine *engine) {
     TimeHeap *heap = &engine->finishes->near;
-    for (;;) {
+    for (;; engine->finishes_cancelled--) {
         if (calendar_needs_refill(engine->finishes)) {
             calendar_refill(engine->finishes);
             prefetch_finishes(engine);
         }
-        if (heap->entries.count == 0) return TIME_FOREVER;
-        const Due *due = &heap->entries.at[0];
-        const Task *task = slots_at(&engine->tasks, due->subject);
-        if (task->due_order == due->order) return due->time;
+        if (engine->finishes_cancelled == 0 || task_due(engine, heap->entries.at) != NULL) return;
         time_heap_pop(heap);
     }
+}
+
+Time tasks_next_finish(Engine *engine) {
+    if (engine->finishes_cancelled > 0 || calendar_needs_refill(engine->finishes))
+        bring_up_next_finish(engine);
+    return time_heap_next(&engine->finishes->near);
 }
 
 void tasks_finish_due(Engine *engine) {

@@ -1,8 +1,12 @@
 /* Merges the listed jobs with those of the generators, which are made as they fall due. */
+#include "base/cache.h"
 #include "base/slots.h"
 #include "input/loader.h"
 
 #include <string.h>
+
+/* A few milliseconds of drawing. A longer run spreads the cost of its samples thinly. */
+enum { LOOK_AHEAD_JOBS = 1 << 18 };
 
 /* A listed job, or a generator's next. Ties go to the lower index, which is file order. */
 typedef struct {
@@ -121,20 +125,32 @@ static void scale_late_arrivals(const LoadedInput *input, const JobSpec *listed,
     (void)job_spec_measure(&job->spec, NULL);
 }
 
+static Arrival listed_at(const Source *source, uint32_t position) {
+    return source->listed != NULL ? source->listed[position]
+                                  : listed_in_file_order(source, position);
+}
+
+/* A job's stages and id lie right behind it. */
+static void prefetch_listed(const Source *source, uint32_t position) {
+    const Workload *workload = source->input->workload;
+    if (position >= workload->jobs.count) return;
+    uint32_t index = source->listed != NULL ? source->listed[position].index : position;
+    prefetch_bytes(workload->jobs.at[index], sizeof(JobSpec) + sizeof(StageSpec) + 1);
+}
+
 static const JobSpec *next_job(JobSource *base) {
     Source *source = (Source *)base;
     const Workload *workload = source->input->workload;
     if (source->listed_done == workload->jobs.count)
         return source->heap_count > 0 ? next_generated(source) : NULL;
-    Arrival listed = source->listed != NULL ? source->listed[source->listed_done]
-                                            : listed_in_file_order(source, source->listed_done);
+    Arrival listed = listed_at(source, source->listed_done);
     if (source->heap_count > 0) {
         Time generated = source->heap[0].submit;
         bool listed_later = listed.index >= source->input->jobs_before_generators;
         if (generated < listed.submit || (generated == listed.submit && listed_later))
             return next_generated(source);
     }
-    source->listed_done++;
+    prefetch_listed(source, ++source->listed_done + 2);
     MadeJob *job = take_record(source);
     job->spec = *workload->jobs.at[listed.index];
     job->spec.submit = listed.submit;
@@ -162,15 +178,23 @@ static void destroy_source(JobSource *base) {
 
 static Arrival *sort_listed(const Source *source) {
     uint32_t count = source->input->workload->jobs.count;
-    uint32_t sorted = 1;
-    while (sorted < count && comes_before(listed_in_file_order(source, sorted - 1),
-                                          listed_in_file_order(source, sorted)))
-        sorted++;
-    if (sorted >= count) return NULL;
+    if (source->input->workload->in_order) return NULL;
     Arrival *listed = g_new(Arrival, count);
     for (uint32_t i = 0; i < count; i++) listed[i] = listed_in_file_order(source, i);
     qsort(listed, count, sizeof(Arrival), compare_arrivals);
     return listed;
+}
+
+/* Draws the times of a generator's first jobs for `last_submit`, and leaves all else as it was. */
+static void look_ahead(Source *source, uint32_t index, uint32_t jobs) {
+    Progress *progress = &source->progress[index];
+    Progress start = *progress;
+    bool cut_short = source->base.cut_short;
+    for (Arrival arrival; progress->made < jobs && advance(source, index, &arrival);
+         progress->made++)
+        source->base.last_submit = MAX(source->base.last_submit, arrival.submit);
+    *progress = start;
+    source->base.cut_short = cut_short;
 }
 
 JobSource *loaded_jobs(const Loaded *loaded) {
@@ -187,15 +211,13 @@ JobSource *loaded_jobs(const Loaded *loaded) {
         .records = SLOTS_OF(MadeJob),
     };
     source->listed = sort_listed(source);
-    if (listed > 0)
-        source->base.last_submit = source->listed != NULL
-                                       ? source->listed[listed - 1].submit
-                                       : listed_in_file_order(source, listed - 1).submit;
+    if (listed > 0) source->base.last_submit = listed_at(source, listed - 1).submit;
     for (uint32_t i = 0; i < input->generators.count; i++) {
         const Generator *generator = &input->generators.at[i];
         source->base.expected_jobs += (uint64_t)generator->expected_jobs;
         source->base.is_random = source->base.is_random || generator->is_random;
         source->progress[i] = (Progress){.clock = generator->from, .carry = 0.5};
+        look_ahead(source, i, LOOK_AHEAD_JOBS / input->generators.count);
         source->heap_count += advance(source, i, &source->heap[source->heap_count]);
     }
     /* A sorted array is a heap. */

@@ -99,13 +99,8 @@ const TraceFormat *read_file_entry(Loader *loader, const Node *entry, TraceOptio
 static bool read_foreign_jobs(Loader *loader, const TraceFormat *format,
                               const TraceOptions *options, GError **error) {
     Workload *workload = loader->input->workload;
-    uint32_t first = workload->jobs.count;
     if (!trace_read_jobs(format, options, workload, loader->options->warnings, error)) return false;
-    for (uint32_t i = first; i < workload->jobs.count; i++) {
-        const JobSpec *job = workload->jobs.at[i];
-        for (const StageSpec *stage = job->stages; stage < job->stages + job->stage_count; stage++)
-            BAG_FOREACH (entry, stage->demand) note_asked(loader, entry->resource, job->place);
-    }
+    for (ResourceId r = 0; r < MAX_RESOURCES; r++) note_asked(loader, r, workload->first_asked[r]);
     return true;
 }
 

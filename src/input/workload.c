@@ -7,6 +7,7 @@
 Workload *workload_new(Scenario *scenario) {
     Workload *workload = g_new0(Workload, 1);
     workload->scenario = scenario;
+    workload->in_order = true;
     workload->constraints = constraint_builder(scenario);
     return workload;
 }
@@ -112,12 +113,26 @@ bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     for (uint32_t i = 0; i < job->stage_count; i++) {
         kept->stages[i] = keep_stage(scenario, job->stages[i]);
         scenario_note_stage(scenario, &kept->stages[i], job->place);
+        BAG_FOREACH (entry, kept->stages[i].demand)
+            if (workload->first_asked[entry->resource].file == NULL)
+                workload->first_asked[entry->resource] = job->place;
     }
     kept->id = arena_text(&scenario->arena, job->id);
     if (!job_spec_measure(kept, error)) return error_locate(error, job->place);
     if (kept->id != NULL && !claim_id(workload, kept, error)) return false;
+    uint32_t before = workload->jobs.count;
+    workload->in_order &= before == 0 || workload->jobs.at[before - 1]->submit <= kept->submit;
+    workload->unnamed += kept->id == NULL;
     VECTOR_PUSH(workload->jobs, kept);
     return true;
+}
+
+void workload_start_at_zero(Workload *workload, uint32_t count) {
+    JobSpec **jobs = workload->jobs.at + (workload->jobs.count - count);
+    Time earliest = TIME_FOREVER;
+    for (uint32_t i = 0; i < count; i++) earliest = MIN(earliest, jobs[i]->submit);
+    for (uint32_t i = 0; i < count; i++) jobs[i]->submit -= earliest;
+    workload->in_order &= count == workload->jobs.count;
 }
 
 /* The running number that would be written as `id`, or 0. */
@@ -149,11 +164,9 @@ static JobNumbers free_numbers(Workload *workload, uint32_t named) {
 void workload_finish(Workload *workload, JobNumbers *rest) {
     constraint_builder_clear(&workload->constraints);
     g_clear_pointer(&workload->ids, g_hash_table_unref);
-    uint32_t named = 0;
-    for (uint32_t i = 0; i < workload->jobs.count; i++) named += workload->jobs.at[i]->id != NULL;
-    if (named == workload->jobs.count && rest == NULL) return;
+    if (workload->unnamed == 0 && rest == NULL) return;
 
-    JobNumbers numbers = free_numbers(workload, named);
+    JobNumbers numbers = free_numbers(workload, workload->jobs.count - workload->unnamed);
     for (uint32_t i = 0; i < workload->jobs.count; i++) {
         JobSpec *job = workload->jobs.at[i];
         if (job->id != NULL) continue;

@@ -7,6 +7,9 @@
 typedef struct {
     Scenario *scenario; /* Borrowed. Its arena holds the jobs. */
     VECTOR(JobSpec *) jobs;
+    bool in_order;    /* Of their submit times. If it is false they may still be. */
+    uint32_t unnamed; /* Jobs without an id. */
+    Place first_asked[MAX_RESOURCES];
     const char *last_id;
     GHashTable *ids; /* NULL for as long as the ids ascend. */
     ConstraintBuilder constraints;
@@ -24,6 +27,9 @@ StageSpec stage_spec_default(void);
  * number that no other job has, once all are read. Errors carry `job->place`: a repeated id, a
  * cycle, a task that asks for nothing, too many tasks. */
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error);
+
+/* Moves the last `count` jobs back in time, so that the earliest of them comes at 0. */
+void workload_start_at_zero(Workload *workload, uint32_t count);
 
 /* The running numbers that are still free. A copy counts on by itself. */
 typedef struct {

@@ -58,10 +58,11 @@ static inline void csv_put_number(CsvWriter *csv, double number) {
     csv_end_cell(csv, number_put(csv_room(csv, NUMBER_TEXT_SIZE), number));
 }
 
-/* Empty for TIME_UNSET and TIME_FOREVER. */
+/* Empty for TIME_UNSET and TIME_FOREVER. No other is negative. */
 static inline void csv_put_time(CsvWriter *csv, Time time) {
     char *out = csv_room(csv, NUMBER_TEXT_SIZE);
-    csv_end_cell(csv, time == TIME_UNSET || time == TIME_FOREVER ? out : time_put(out, time));
+    bool is_empty = time == TIME_UNSET || time == TIME_FOREVER;
+    csv_end_cell(csv, is_empty ? out : millionths_put(out, (uint64_t)time));
 }
 
 /* The row must have a cell. */

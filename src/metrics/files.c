@@ -36,13 +36,17 @@ void files_clear(Files *files) {
     arena_clear(&files->arena);
 }
 
+static Cell prepare_cell(Files *files, const char *text) {
+    g_autoptr(GString) cell = g_string_new(NULL);
+    csv_quote(cell, text);
+    char *kept = arena_take(&files->arena, MAX(cell->len, SHORT_CELL), 1);
+    return (Cell){memcpy(kept, cell->str, cell->len), cell->len};
+}
+
 static Cell *prepare_cells(Files *files, const Names *names) {
     Cell *cells = ARENA_NEW(&files->arena, Cell, names_count(names) + 1);
-    g_autoptr(GString) cell = g_string_new(NULL);
-    for (uint32_t i = 0; i < names_count(names); i++) {
-        csv_quote(g_string_truncate(cell, 0), names_text(names, i));
-        cells[i] = (Cell){arena_text(&files->arena, cell->str), cell->len};
-    }
+    for (uint32_t i = 0; i < names_count(names); i++)
+        cells[i] = prepare_cell(files, names_text(names, i));
     return cells;
 }
 
@@ -57,6 +61,10 @@ bool files_open(Files *files, const char *folder, bool tasks, bool events, GErro
     files->frameworks = prepare_cells(files, engine->scenario->framework_names);
     files->roles = prepare_cells(files, engine->space->roles.names);
     if (tasks || events) files->agents = prepare_cells(files, engine->scenario->agent_names);
+    for (size_t i = 0; i < G_N_ELEMENTS(files->job_statuses); i++)
+        files->job_statuses[i] = prepare_cell(files, job_status_text((JobStatus)i));
+    for (size_t i = 0; i < G_N_ELEMENTS(files->task_statuses); i++)
+        files->task_statuses[i] = prepare_cell(files, task_status_text((TaskStatus)i));
     const bool left_out[FILE_COUNT] = {[FILE_TASKS] = !tasks,
                                        [FILE_AGENTS] = !tasks,
                                        [FILE_EVENTS] = !events,

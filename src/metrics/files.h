@@ -19,8 +19,9 @@ typedef enum {
 } FileKind;
 
 /* A name as a CSV cell. */
+enum { SHORT_CELL = 16 };
 typedef struct {
-    const char *text;
+    const char *text; /* At least SHORT_CELL bytes can be read there. */
     size_t length;
 } Cell;
 
@@ -28,6 +29,7 @@ typedef struct {
     const Engine *engine;
     CsvWriter *csv[FILE_COUNT]; /* NULL for one that is not written. */
     Cell *frameworks, *roles, *agents;
+    Cell job_statuses[JOB_UNFINISHED + 1], task_statuses[TASK_PREEMPTED + 1];
     ResourceId reported[MAX_RESOURCES];
     uint32_t reported_count;
     Arena arena;
@@ -42,5 +44,11 @@ bool files_failed(const Files *files); /* Whether a write has failed so far. */
 bool files_close(Files *files, GError **error);
 
 static inline void csv_put_cell(CsvWriter *csv, Cell cell) {
-    csv_put_cells(csv, cell.text, cell.length);
+    if (cell.length > SHORT_CELL) {
+        csv_put_cells(csv, cell.text, cell.length);
+        return;
+    }
+    /* A copy of a fixed size needs no call. */
+    char *out = memcpy(csv_room(csv, SHORT_CELL + 1), cell.text, SHORT_CELL);
+    csv_end_cell(csv, out + cell.length);
 }

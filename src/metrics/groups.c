@@ -29,7 +29,6 @@ void groups_init(Groups *groups, const Scenario *scenario) {
         Account account = scenario->accounts.at[id];
         Group alone = {0};
         VECTOR_PUSH(alone.members, id);
-        VECTOR_PUSH(alone.within, id);
         VECTOR_PUSH(groups->all, alone);
         VECTOR_PUSH(everyone.members, id);
         VECTOR_PUSH(frameworks[account.framework].members, id);

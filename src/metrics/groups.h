@@ -9,7 +9,7 @@ typedef uint32_t GroupId; /* An AccountId is the GroupId of that account alone. 
 
 typedef struct {
     VECTOR(AccountId) members;
-    VECTOR(GroupId) within; /* Of an account: its tenants' groups, its own among them. */
+    VECTOR(GroupId) within; /* Of an account: its tenants' groups, other than its own. */
 } Group;
 
 typedef struct {

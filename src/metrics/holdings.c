@@ -8,16 +8,21 @@ void holdings_init(Holdings *holdings, const Engine *engine, const Groups *group
     *holdings = (Holdings){.engine = engine,
                            .groups = groups,
                            .window = window,
-                           .by_group = g_new0(Holding, groups->all.count),
+                           .by_group = g_new(Holding, groups->all.count),
                            .levels = g_new0(Level, (size_t)groups->all.count * engine->width),
+                           .engaged = g_new0(uint64_t, engine->scenario->frameworks.count / 64 + 1),
                            .cluster_marked = true};
+    for (GroupId id = 0; id < groups->all.count; id++)
+        holdings->by_group[id] =
+            (Holding){.framework = NO_ID, .has_wider = groups->all.at[id].within.count > 0};
     for (FrameworkId id = 0; id < engine->scenario->frameworks.count; id++)
-        holdings->by_group[groups->of_framework[id]].is_framework = true;
+        holdings->by_group[groups->of_framework[id]].framework = id;
 }
 
 void holdings_clear(Holdings *holdings) {
     g_free(holdings->by_group);
     g_free(holdings->levels);
+    g_free(holdings->engaged);
     g_free(holdings->marked.at);
 }
 
@@ -27,17 +32,18 @@ static inline void mark(Holdings *holdings, GroupId group) {
     VECTOR_PUSH(holdings->marked, group);
 }
 
-static const Group *account_of(const Holdings *holdings, const Stage *stage) {
-    return &holdings->groups->all.at[stage->job->account];
+static inline void count_waiting(Holdings *holdings, GroupId group, int64_t count) {
+    Holding *holding = &holdings->by_group[group];
+    holding->waiting += (uint64_t)count;
+    if (holding->contends != (holding->waiting > 0)) mark(holdings, group);
 }
 
 void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count) {
-    const Group *account = account_of(holdings, stage);
-    for (uint32_t i = 0; i < account->within.count; i++) {
-        Holding *holding = &holdings->by_group[account->within.at[i]];
-        holding->waiting += (uint64_t)count;
-        if (holding->contends != (holding->waiting > 0)) mark(holdings, account->within.at[i]);
-    }
+    AccountId id = stage->job->account;
+    count_waiting(holdings, id, count);
+    const Group *account = &holdings->groups->all.at[id];
+    for (uint32_t i = 0; holdings->by_group[id].has_wider && i < account->within.count; i++)
+        count_waiting(holdings, account->within.at[i], count);
     Level *levels = holdings_levels(holdings, stage->job->account);
     Int128 times = count;
     BAG_FOREACH_SCALAR (entry, stage->spec->demand)
@@ -57,25 +63,39 @@ static void move_excess(Holdings *holdings, const Task *task, bool ends) {
     }
 }
 
-/* From waiting to running, or from running to gone. */
-static inline void move_task(Holdings *holdings, const Task *task, bool ends) {
-    const ResourceSpace *space = holdings->engine->space;
-    const Group *account = account_of(holdings, task->stage);
+static inline void count_task(Holdings *holdings, GroupId group, bool ends) {
+    Holding *holding = &holdings->by_group[group];
+    holding->running = ends ? holding->running - 1 : holding->running + 1;
+    holding->waiting -= !ends;
+    mark(holdings, group);
+}
+
+static void move_in_wider_groups(Holdings *holdings, const Stage *stage, bool ends) {
+    const Group *account = &holdings->groups->all.at[stage->job->account];
     for (uint32_t i = 0; i < account->within.count; i++) {
-        Holding *holding = &holdings->by_group[account->within.at[i]];
-        holding->running = ends ? holding->running - 1 : holding->running + 1;
-        holding->waiting -= !ends;
-        mark(holdings, account->within.at[i]);
+        count_task(holdings, account->within.at[i], ends);
+        Level *levels = holdings_levels(holdings, account->within.at[i]);
+        BAG_FOREACH_SCALAR (entry, stage->spec->demand)
+            levels[entry->resource].used +=
+                with_sign(units_of(holdings->engine->space, entry), ends);
     }
-    Level *own = holdings_levels(holdings, task->stage->job->account);
+}
+
+/* From waiting to running, or from running to gone. */
+__attribute__((always_inline)) static inline void move_task(Holdings *holdings, const Task *task,
+                                                            bool ends) {
+    const ResourceSpace *space = holdings->engine->space;
+    AccountId id = task->stage->job->account;
+    count_task(holdings, id, ends);
+    Level *own = holdings_levels(holdings, id);
     BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
         Units units = with_sign(units_of(space, entry), ends);
         if (!ends) own[entry->resource].pending -= units;
-        for (uint32_t i = 0; i < account->within.count; i++)
-            holdings_levels(holdings, account->within.at[i])[entry->resource].used += units;
+        own[entry->resource].used += units;
         Exact error = amount_quantization(space, entry->booked, entry->exact);
         if (error != 0) holdings->cluster[entry->resource].quantization += ends ? -error : error;
     }
+    if (holdings->by_group[id].has_wider) move_in_wider_groups(holdings, task->stage, ends);
     if (task_has_own_grant(task)) move_excess(holdings, task, ends);
 }
 
@@ -92,7 +112,6 @@ void holdings_cluster_changed(Holdings *holdings) {
 }
 
 void holdings_prefetch(const Holdings *holdings, AccountId account) {
-    prefetch(holdings->groups->all.at[account].within.at);
     prefetch_bytes(&holdings->by_group[account], sizeof(Holding));
     prefetch_bytes(holdings_levels(holdings, account), holdings->engine->width * sizeof(Level));
 }
@@ -108,8 +127,7 @@ static void integrate_capacity(Holdings *holdings) {
 
 static void mark_holders(Holdings *holdings) {
     for (GroupId group = 0; group < holdings->groups->all.count; group++)
-        if (holdings->by_group[group].running > 0 || holdings->by_group[group].waiting > 0)
-            mark(holdings, group);
+        if (holding_has_demand(&holdings->by_group[group])) mark(holdings, group);
 }
 
 static void settle_capacity(Holdings *holdings) {
@@ -172,8 +190,20 @@ static void settle_group(Holdings *holdings, GroupId group) {
     holding->share = share;
     holding->since = engine->now;
     holding->marked = false;
-    holding->contends = holding->is_framework && holding->waiting > 0;
+    if (holding->framework == NO_ID) return;
+    holding->contends = holding->waiting > 0;
     if (holding->contends) contend(&holdings->contention, share, 1);
+    uint64_t *word = &holdings->engaged[holding->framework / 64];
+    uint64_t bit = UINT64_C(1) << holding->framework % 64;
+    *word = (*word & ~bit) | (holding_has_demand(holding) ? bit : 0);
+}
+
+FrameworkId holdings_next_engaged(const Holdings *holdings, FrameworkId from) {
+    uint32_t last = holdings->engine->scenario->frameworks.count / 64;
+    uint32_t word = from / 64;
+    uint64_t bits = holdings->engaged[word] & ~UINT64_C(0) << from % 64;
+    while (bits == 0 && word < last) bits = holdings->engaged[++word];
+    return bits == 0 ? NO_ID : 64 * word + (uint32_t)__builtin_ctzll(bits);
 }
 
 void holdings_settle(Holdings *holdings) {

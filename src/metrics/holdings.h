@@ -13,9 +13,11 @@ typedef struct {
     double share;              /* Dominant, as it has stood `since`. */
     Time since;
     Sum share_time;
-    double waiting_time; /* For which it has contended. */
-    bool marked, is_framework;
-    bool contends; /* A framework that had waiting work when it was last settled. */
+    double waiting_time;   /* For which it has contended. */
+    FrameworkId framework; /* Whose group it is, or NO_ID. */
+    bool marked;
+    bool has_wider; /* An account that is `within` other groups. */
+    bool contends;  /* A framework that had waiting work when it was last settled. */
 } Holding;
 
 typedef struct {
@@ -44,7 +46,8 @@ typedef struct {
     const Groups *groups;
     const Window *window;
     Holding *by_group;
-    Level *levels; /* By group, then by resource. */
+    Level *levels;     /* By group, then by resource. */
+    uint64_t *engaged; /* A bit for each framework that had demand when it was last settled. */
     ClusterLevel cluster[MAX_RESOURCES];
     Time capacity_since;
     bool cluster_marked;
@@ -65,6 +68,13 @@ void holdings_prefetch(const Holdings *holdings, AccountId account);
 
 void holdings_settle(Holdings *holdings);
 void holdings_close(Holdings *holdings); /* Brings every integral up to now. */
+
+static inline bool holding_has_demand(const Holding *holding) {
+    return (holding->running | holding->waiting) != 0;
+}
+
+/* The first framework from `from` on that has demand in the settled state; or NO_ID. */
+FrameworkId holdings_next_engaged(const Holdings *holdings, FrameworkId from);
 
 static inline Level *holdings_levels(const Holdings *holdings, GroupId group) {
     return &holdings->levels[(size_t)group * holdings->engine->width];

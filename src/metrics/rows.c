@@ -7,11 +7,6 @@ static Time between(Time from, Time to) {
     return from == TIME_UNSET || to == TIME_UNSET ? TIME_UNSET : to - from;
 }
 
-/* For the program's own words, which need no quotes. */
-static void put_word(CsvWriter *csv, const char *word) {
-    csv_put_cells(csv, word, strlen(word));
-}
-
 void write_job(Files *files, const Job *job) {
     CsvWriter *csv = files->csv[FILE_JOBS];
     Time submit = job->spec->submit;
@@ -29,7 +24,7 @@ void write_job(Files *files, const Job *job) {
     else
         csv_put_empty(csv);
     csv_put_integer(csv, (int64_t)job->tasks);
-    put_word(csv, job_status_text(job->status));
+    csv_put_cell(csv, files->job_statuses[job->status]);
     csv_put_text(csv, job->reason);
     csv_end_row(csv);
 }
@@ -65,12 +60,13 @@ void write_task(Files *files, const Task *task) {
     csv_put_time(csv, task->ready);
     csv_put_time(csv, task->start);
     csv_put_time(csv, task->status == TASK_RUNNING ? TIME_UNSET : task->finish);
-    put_word(csv, task_status_text(task->status));
+    csv_put_cell(csv, files->task_statuses[task->status]);
     put_amounts(files, csv, stage->spec->demand);
 }
 
 void write_event(Files *files, const LogEntry *entry) {
-    static const Cell nobody = {"", 0};
+    static const char blank[SHORT_CELL];
+    static const Cell nobody = {blank, 0};
     CsvWriter *csv = files->csv[FILE_EVENTS];
     AccountId id =
         entry->account == NO_ID && entry->job != NULL ? entry->job->account : entry->account;

@@ -2,37 +2,39 @@
 
 #include "metrics/frontier.h"
 
-static bool has_demand(const Holding *holding) {
-    return holding->running > 0 || holding->waiting > 0;
+static void take_demand(Sample *sample, const Holdings *holdings, AccountId id, Level *total) {
+    const ResourceSpace *space = holdings->engine->space;
+    const Holding *holding = &holdings->by_group[id];
+    if (!holding_has_demand(holding)) return;
+    Demand *demand = sample_demand(sample, sample->demand_count++);
+    *demand = (Demand){id, holding->running, holding->waiting};
+    const Level *levels = holdings_levels(holdings, id);
+    for (uint32_t r = 0; r < sample->width; r++) {
+        demand->amounts[r] = units_value(space, levels[r].used);
+        demand->amounts[sample->width + r] = units_value(space, levels[r].pending);
+        total[r].used += levels[r].used;
+        total[r].pending += levels[r].pending;
+    }
 }
 
 /* Adds every account's levels to `total` on the way. */
 static void take_demands(Sample *sample, const Holdings *holdings, Level *total) {
-    const Scenario *scenario = holdings->engine->scenario;
     const Groups *groups = holdings->groups;
-    uint32_t width = sample->width;
-    size_t count = 0;
-    for (AccountId id = 0; id < scenario->accounts.count; id++)
-        count += has_demand(&holdings->by_group[id]);
-    sample->demands = g_malloc(count * demand_size(width));
-    for (FrameworkId framework = 0; sample->demand_count < count; framework++) {
-        if (!has_demand(&holdings->by_group[groups->of_framework[framework]])) continue;
-        const Group *group = &groups->all.at[groups->of_framework[framework]];
-        for (uint32_t i = 0; i < group->members.count; i++) {
-            AccountId id = group->members.at[i];
-            const Holding *holding = &holdings->by_group[id];
-            if (!has_demand(holding)) continue;
-            Demand *demand = sample_demand(sample, sample->demand_count++);
-            *demand = (Demand){id, holding->running, holding->waiting};
-            const Level *levels = holdings_levels(holdings, id);
-            for (uint32_t r = 0; r < width; r++) {
-                demand->amounts[r] = units_value(scenario->space, levels[r].used);
-                demand->amounts[width + r] = units_value(scenario->space, levels[r].pending);
-                total[r].used += levels[r].used;
-                total[r].pending += levels[r].pending;
-            }
+    uint32_t accounts = holdings->engine->scenario->accounts.count;
+    g_autofree char *room = g_malloc(accounts * demand_size(sample->width));
+    sample->demands = room;
+    for (FrameworkId id = holdings_next_engaged(holdings, 0); id != NO_ID;
+         id = holdings_next_engaged(holdings, id + 1)) {
+        GroupId own = groups->of_framework[id];
+        if (own < accounts) {
+            take_demand(sample, holdings, own, total);
+            continue;
         }
+        const Group *group = &groups->all.at[own];
+        for (uint32_t i = 0; i < group->members.count; i++)
+            take_demand(sample, holdings, group->members.at[i], total);
     }
+    sample->demands = g_memdup2(room, sample->demand_count * demand_size(sample->width));
 }
 
 /* Each account's average waiting task, negated and booked, so that the frontier keeps the smallest.

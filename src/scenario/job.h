@@ -49,8 +49,7 @@ struct JobSource {
     uint64_t expected_jobs; /* An estimate, for showing progress. */
     bool cut_short;         /* It has left out jobs that would come after the scenario's `until`. */
     bool is_random;         /* Whether another seed gives other jobs. */
-    Time last_submit; /* No later than the last job's, or 0. It saves samples that would be dropped.
-                       */
+    Time last_submit;       /* No later than the last job's. It spares samples. */
 };
 
 static inline void job_source_free(JobSource *source) {

@@ -78,10 +78,14 @@ void scenario_free(Scenario *scenario) {
 
 Bag *scenario_share_bag(Scenario *scenario, Bag *bag) {
     if (bag == NULL) return NULL;
+    /* Most bags that come here have been here before, and need no hashing. */
+    Bag **at_hand =
+        &scenario->bags_at_hand[(uintptr_t)bag / 16 % G_N_ELEMENTS(scenario->bags_at_hand)];
+    if (*at_hand == bag) return bag;
     Bag *shared = g_hash_table_lookup(scenario->bags, bag);
-    if (shared != NULL) return shared;
-    g_hash_table_add(scenario->bags, bag_ref(bag));
-    return bag;
+    if (shared != NULL && shared != bag) return shared;
+    if (shared == NULL) g_hash_table_add(scenario->bags, bag_ref(bag));
+    return *at_hand = bag;
 }
 
 Settings *scenario_new_settings(Scenario *scenario, const Setting *table, const Settings *parent) {

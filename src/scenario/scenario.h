@@ -62,6 +62,7 @@ typedef struct {
 
     Arena arena;
     GHashTable *bags, *account_ids;
+    Bag *bags_at_hand[251]; /* Some of `bags`, by their address. */
     GPtrArray *owned_settings;
 } Scenario;
 

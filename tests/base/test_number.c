@@ -20,6 +20,22 @@ Test(number, prints_as_printf_does) {
     }
 }
 
+/* Where rounding adds a digit, and where the layout changes. */
+Test(number, prints_as_printf_does_around_powers_of_ten) {
+    static const double factors[] = {1,         1 - 1e-16, 1 - 4e-13, 1 - 6e-13,
+                                     1 + 4e-12, 1 + 6e-12, -1.5};
+    for (int power = -14; power <= 14; power++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(factors); i++) {
+            char expected[NUMBER_TEXT_SIZE];
+            char text[NUMBER_TEXT_SIZE];
+            g_ascii_formatd(expected, sizeof expected, "%.12g", pow(10, power) * factors[i]);
+            char *end = number_put(text, pow(10, power) * factors[i]);
+            cr_expect_str_eq(text, expected);
+            cr_expect_eq(end, text + strlen(text));
+        }
+    }
+}
+
 Test(number, reads_as_strtod_does) {
     Random random = random_stream(1, "read");
     for (int i = 0; i < 50000; i++) {

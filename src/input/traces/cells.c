@@ -246,8 +246,5 @@ void sheet_rebase_dates(Sheet *sheet) {
                     "of days; "
                     "if they are, format the column as dates and save it again");
     if (!sheet->has_dates || !sheet_ok(sheet) || import->added == 0) return;
-    JobSpec **jobs = import->workload->jobs.at + (import->workload->jobs.count - import->added);
-    Time earliest = TIME_FOREVER;
-    for (uint64_t i = 0; i < import->added; i++) earliest = MIN(earliest, jobs[i]->submit);
-    for (uint64_t i = 0; i < import->added; i++) jobs[i]->submit -= earliest;
+    workload_start_at_zero(import->workload, (uint32_t)import->added);
 }

@@ -35,24 +35,47 @@ static char *skip_blanks(char *text) {
     return text;
 }
 
+/* Reads up to eight digits, all at once and so with no branch on their number. Returns how many. */
+static unsigned scan_eight_digits(const char *text, uint64_t *value) {
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    word = GUINT64_FROM_LE(word) ^ UINT64_C(0x3030303030303030);
+    uint64_t others = (word | (word + UINT64_C(0x0606060606060606))) & UINT64_C(0xf0f0f0f0f0f0f0f0);
+    unsigned count = others == 0 ? 8 : (unsigned)__builtin_ctzll(others) / 8;
+    if (count == 0) return 0;
+    /* Each step joins neighbours: digits into pairs, into fours, into all eight. */
+    word <<= 8 * (8 - count);
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (word * 10000 + (word >> 32)) & UINT32_MAX;
+    return count;
+}
+
+/* Returns where the field ends. */
+static char *scan_field(char *text, Field *field) {
+    bool is_negative = *text == '-';
+    char *digits = text + is_negative;
+    uint64_t value = 0;
+    char *at = digits + scan_eight_digits(digits, &value);
+    for (; *at >= '0' && *at <= '9'; at++) value = value * 10 + (uint64_t)(*at - '0');
+    bool is_integer = at > digits && at - digits <= 11;
+    for (; *at != ' ' && *at != '\t' && *at != '\n'; at++) is_integer = false;
+    *field = (Field){text, (int64_t)(is_negative ? 0 - value : value), is_integer};
+    return at;
+}
+
 /* Returns how many fields the line has, up to FIELD_COUNT, and moves `*cursor` past them. */
 static unsigned scan_fields(char **cursor, Field *fields) {
     char *at = *cursor;
     unsigned count = 0;
     for (; count < FIELD_COUNT && *(at = skip_blanks(at)) != '\n'; count++) {
-        char *text = at;
-        if (at[0] == '-' && at[1] == '1' && at[2] == ' ') { /* More than half of all fields. */
-            fields[count] = (Field){text, -1, true};
+        if (memcmp(at, "-1 ", 3) == 0) { /* More than half of all fields. */
+            fields[count] = (Field){at, -1, true};
             at += 3;
-            continue;
+        } else {
+            at = scan_field(at, &fields[count]);
+            at += *at == ' ';
         }
-        bool is_negative = *at == '-';
-        const char *digits = at += is_negative;
-        uint64_t value = 0;
-        for (; *at >= '0' && *at <= '9'; at++) value = value * 10 + (uint64_t)(*at - '0');
-        bool is_integer = at > digits && at - digits <= 11;
-        for (; *at != ' ' && *at != '\t' && *at != '\n'; at++) is_integer = false;
-        fields[count] = (Field){text, (int64_t)(is_negative ? 0 - value : value), is_integer};
     }
     *cursor = at;
     return count;

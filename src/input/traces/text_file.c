@@ -227,7 +227,10 @@ bool text_file_read_lines(TextFile *file, TextLines *lines, GError **error) {
         file->line++;
         file->line_length = 0;
     }
-    size_t end = file->text->len - file->line_length;
+    static const char slack[TEXT_SLACK];
+    size_t length = file->text->len;
+    g_string_truncate(g_string_append_len(file->text, slack, TEXT_SLACK), length);
+    size_t end = length - file->line_length;
     *lines = (TextLines){file->text->str + file->taken, end - file->taken, file->first_line};
     file->displaced = file->text->str[end];
     file->text->str[end] = '\0';

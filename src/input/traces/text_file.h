@@ -23,7 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_free)
 bool text_file_read(TextFile *file, char *buffer, size_t size, size_t *length, GError **error);
 
 /* One or more whole lines, each with its "\n". The text ends in a NUL, and is the caller's to
- * change until the next call. */
+ * change until the next call. TEXT_SLACK more bytes may be read after it. */
+enum { TEXT_SLACK = 8 };
 typedef struct {
     char *text;
     size_t length;       /* 0 only at the end. */
