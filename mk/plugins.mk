@@ -1,6 +1,6 @@
 # The plug-ins that the tests load. Like a user's, they see no header but allocsim_policy.h.
 BUILD_PLUGIN = $(CC) -std=c11 -O2 -shared -fPIC -I build/include
-PLUGIN_VARIANTS := wild unnamed_symbol future idle bad_default
+PLUGIN_VARIANTS := wild watchful unnamed_symbol future idle bad_default
 
 .PHONY: examples
 examples: $(patsubst %.c,build/%.so,$(wildcard examples/*.c))

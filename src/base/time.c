@@ -80,7 +80,9 @@ bool time_parse(const char *text, Time *time, GError **error) {
     const char *rest = decimal_scan(text, &seconds);
     if (rest != NULL && seconds.digits < 0)
         return fail(error, "the time '%s' is negative; give 0 or more", text);
-    if (rest != NULL && *rest == '\0') {
+    if (rest != NULL && *rest == '\0' && seconds.exponent == 0 && seconds.digits <= INT64_MAX) {
+        total = seconds.digits * TIME_SECOND;
+    } else if (rest != NULL && *rest == '\0') {
         add_part(&total, seconds, 1, 6);
     } else if (!(strchr(text, ':') != NULL ? read_clock(text, &total) : read_units(text, &total))) {
         if (strcmp(text, "forever") == 0)

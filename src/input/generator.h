@@ -10,8 +10,7 @@ typedef struct {
 } DrawnResource;
 
 typedef struct {
-    StageSpec
-        fixed; /* What is not drawn. Its demand holds the constant amounts, and may be NULL. */
+    StageSpec fixed; /* What is not drawn. Its demand, the constant amounts, may be NULL. */
     Distribution tasks, duration, priority, delay, estimate;
     bool has_estimate;
     bool splits; /* Resources are drawn for each task, which makes each a stage of its own. */

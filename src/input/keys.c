@@ -68,11 +68,18 @@ bool fail_unknown_key(const Member *member, const char *noun, GPtrArray *known, 
     return fail_at(error, member->place, "unknown key '%s' in %s; %s", member->key, noun, hint);
 }
 
-const Key *key_find(const KeyTable *table, const char *name) {
-    const Key *end = table->keys + table->count;
-    for (const Key *key = table->keys; key < end; key++)
+/* By its main spelling, from `key` on; or NULL. */
+static inline const Key *find_from(const KeyTable *table, const Key *key, const char *name) {
+    for (const Key *end = table->keys + table->count; key < end; key++)
         if (key->name != NULL && key->name[0] == name[0] && strcmp(key->name, name) == 0)
             return key;
+    return NULL;
+}
+
+const Key *key_find(const KeyTable *table, const char *name) {
+    const Key *found = find_from(table, table->keys, name);
+    if (found != NULL) return found;
+    const Key *end = table->keys + table->count;
     for (const Key *key = table->keys; key < end; key++)
         for (size_t i = 0; i < G_N_ELEMENTS(key->also); i++)
             if (g_strcmp0(key->also[i], name) == 0) return key;
@@ -141,9 +148,9 @@ static bool read_field(const Key *key, const Node *node, Field *field, GError **
     return true;
 }
 
-static bool read_member(const Member *member, const KeyTable *table, Field *fields,
+/* `key` is the member's, or NULL. */
+static bool read_member(const Member *member, const Key *key, const KeyTable *table, Field *fields,
                         GError **error) {
-    const Key *key = key_find(table, member->key);
     if (key == NULL && table->open) return true;
     if (key == NULL) {
         g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -158,12 +165,19 @@ static bool read_member(const Member *member, const KeyTable *table, Field *fiel
     return read_field(key, member->value, field, error);
 }
 
-static bool read_given(const Node *map, const KeyTable *table, Field *fields, GError **error) {
-    if (map->kind == NODE_MAP) {
-        NODE_FOREACH (member, map)
-            if (!read_member(member, table, fields, error)) return false;
-        return true;
+/* Keys are mostly written in the order of the table, so each search starts where the last ended. */
+static bool read_members(const Node *map, const KeyTable *table, Field *fields, GError **error) {
+    const Key *key = NULL;
+    NODE_FOREACH (member, map) {
+        if (key != NULL) key = find_from(table, key + 1, member->key);
+        if (key == NULL) key = key_find(table, member->key);
+        if (!read_member(member, key, table, fields, error)) return false;
     }
+    return true;
+}
+
+static bool read_given(const Node *map, const KeyTable *table, Field *fields, GError **error) {
+    if (map->kind == NODE_MAP) return read_members(map, table, fields, error);
     if (map->kind == NODE_SCALAR && table->bare == NULL && g_str_has_prefix(map->text, "//"))
         return fail_at(error, map->place, "// starts no comment here; use #");
     if (table->bare == NULL || map->kind != NODE_SCALAR || node_is_null(map))
@@ -187,11 +201,13 @@ static bool fail_missing(const Node *map, const KeyTable *table, const Key *key,
                    g_ascii_tolower(key->help[0]), key->help + 1);
 }
 
-/* Such a default needs no parsing, which counts in a trace of a million jobs. */
-static bool defaults_to_zero(const Key *key) {
+/* Most defaults need no parsing, which counts in a trace of a million jobs. */
+static bool read_default(const Key *key, Field *field, GError **error) {
     const char *text = key->fallback;
-    return text == NULL || (text[0] == '0' && text[1] == '\0') ||
-           (key->type == KEY_BOOL && text[0] == 'f');
+    if (text == NULL || key->type == KEY_NAME || (text[0] == '0' && text[1] == '\0')) return true;
+    if (key->type != KEY_BOOL) return parse_field(key, field, error);
+    field->flag = text[0] == 't';
+    return true;
 }
 
 bool fields_read(const Node *map, const KeyTable *table, Field *fields, GError **error) {
@@ -206,7 +222,7 @@ bool fields_read(const Node *map, const KeyTable *table, Field *fields, GError *
         if (fields[i].node != NULL) continue;
         if (key->required) return fail_missing(map, table, key, error);
         fields[i] = (Field){.place = map->place, .text = key->fallback};
-        if (!defaults_to_zero(key) && !parse_field(key, &fields[i], error)) return false;
+        if (!read_default(key, &fields[i], error)) return false;
     }
     return true;
 }

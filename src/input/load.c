@@ -35,6 +35,7 @@ static void loader_clear(Loader *loader) {
     g_free(loader->own_accounts.at);
     g_free(loader->new_entries.at);
     g_free(loader->stages.at);
+    g_free(loader->demands);
     g_free(loader->lost_digits.at);
     g_free(loader->setting_texts.at);
     arena_clear(&loader->job_arena);
@@ -243,6 +244,7 @@ static Loaded *load_tree(YamlTree *tree, const char *path, bool from_file,
         .options = options,
         .path = path,
         .loaded = loaded_new(tree),
+        .demands = g_new0(DemandMemo, 1),
         .agent_groups = g_hash_table_new(g_str_hash, g_str_equal),
         .framework_groups = g_hash_table_new(g_str_hash, g_str_equal),
     };

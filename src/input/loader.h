@@ -1,6 +1,7 @@
 /* What the files that read a scenario's sections share. Every error here has its place. */
 #pragma once
 
+#include "input/demand_memo.h"
 #include "input/format.h"
 #include "input/generator.h"
 #include "input/load.h"
@@ -59,6 +60,7 @@ typedef struct {
     /* Room for the job being read. */
     VECTOR(StageSpec) stages;
     Arena job_arena;
+    DemandMemo *demands;
 
     /* Gathered for the warnings at the end. */
     VECTOR(LostDigits) lost_digits;
@@ -107,8 +109,8 @@ RoleId read_role_name(Loader *loader, const Node *name, GError **error);
 bool read_quotas(Loader *loader, const Field *fields, Quota *guarantee, Quota *limit,
                  GError **error);
 bool check_quotas(const Scenario *scenario, GError **error);
-AccountId job_account(Loader *loader, FrameworkId framework,
-                      RoleId role); /* `role` may be NO_ID. */
+/* `role` may be NO_ID. */
+AccountId job_account(Loader *loader, FrameworkId framework, RoleId role);
 
 /* read_settings.c */
 bool read_sections(Loader *loader, const Node *root, GError **error);

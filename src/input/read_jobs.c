@@ -82,13 +82,28 @@ static bool read_durations(Loader *loader, const Field *fields, StageSpec *stage
     return true;
 }
 
-static bool add_stage(Loader *loader, const Field *fields, GError **error) {
+/* Gives the scenario's bag. */
+static bool read_shared_demand(Loader *loader, const Node *node, Bag **shared, GError **error) {
+    Bag **known = demand_memo_find(loader->demands, node);
+    if (known != NULL && *known != NULL) {
+        *shared = *known;
+        note_lost_digits(loader, bag_count_rounded(*shared), node->place);
+        return true;
+    }
     g_autoptr(Bag) demand = NULL;
+    if (!read_demand(loader, node, &demand, error)) return false;
+    *shared = scenario_share_bag(loader->scenario, demand);
+    if (known != NULL) *known = *shared;
+    return true;
+}
+
+static bool add_stage(Loader *loader, const Field *fields, GError **error) {
+    Bag *demand = NULL;
     if (!check_work_given(fields, error) ||
-        !read_demand(loader, fields[JOB_RESOURCES].node, &demand, error))
+        !read_shared_demand(loader, fields[JOB_RESOURCES].node, &demand, error))
         return false;
     StageSpec stage = {
-        .demand = scenario_share_bag(loader->scenario, demand),
+        .demand = demand,
         .duration = fields[JOB_DURATION].time,
         .estimate = fields[JOB_ESTIMATE].node != NULL ? fields[JOB_ESTIMATE].time : TIME_UNSET,
         .delay = fields[JOB_DELAY].time,

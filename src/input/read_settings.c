@@ -1,5 +1,4 @@
-/* The keys that models and policies bring: their sections, and their keys on frameworks and roles.
- */
+/* The keys that models and policies bring: in their sections, and on frameworks and roles. */
 #include "input/loader.h"
 
 #include "resource/bag_text.h"

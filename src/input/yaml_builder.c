@@ -12,7 +12,7 @@ static const char merge_key[] = "<<";
 /* `path` is what is left of the sink's path, or NULL if this node is not on it. */
 static Node *build(YamlBuilder *builder, const char *const *path, GError **error);
 
-static Place here(const YamlBuilder *builder) {
+static inline Place here(const YamlBuilder *builder) {
     return yaml_events_place(&builder->events);
 }
 
@@ -33,7 +33,7 @@ static Node *new_node(YamlBuilder *builder, NodeKind kind) {
     return node;
 }
 
-static const char *scalar_text(YamlBuilder *builder, GError **error) {
+static inline const char *scalar_text(YamlBuilder *builder, GError **error) {
     const char *text = (const char *)builder->events.event.data.scalar.value;
     size_t length = builder->events.event.data.scalar.length;
     if (length > MAX_VALUE_BYTES) {
@@ -41,7 +41,9 @@ static const char *scalar_text(YamlBuilder *builder, GError **error) {
                 MAX_VALUE_BYTES);
         return NULL;
     }
-    if (strlen(text) != length) {
+    /* Only an escape can write one. */
+    if (builder->events.event.data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE &&
+        strlen(text) != length) {
         fail_at(error, here(builder), "a value holds a NUL character; remove it");
         return NULL;
     }

@@ -4,16 +4,12 @@
 
 #include <string.h>
 
-static bool is_null_word(const char *text) {
-    return strcmp(text, "null") == 0 || strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
-}
-
 static bool can_be_plain(const char *text) {
     const char *first = text[0] == '-' ? text + 1 : text;
     if (!g_ascii_isalnum(*first) && *first != '_' && *first != '/' && *first != '.') return false;
     for (const char *c = first; *c != '\0'; c++)
         if (!g_ascii_isalnum(*c) && strchr("_-./%+()@", *c) == NULL) return false;
-    return !is_null_word(text) && !g_str_has_prefix(text, "...");
+    return !text_is_null(text) && !g_str_has_prefix(text, "...");
 }
 
 /* Those that YAML takes for line breaks, or does not allow in a file. */

@@ -90,16 +90,9 @@ Node *node_get(const Node *map, const char *key) {
     return member == NULL || node_is_null(member->value) ? NULL : member->value;
 }
 
-bool node_is_null(const Node *node) {
-    if (node->kind != NODE_SCALAR || node->quoted) return false;
-    const char *text = node->text;
-    switch (text[0]) {
-    case '\0': return true;
-    case '~': return text[1] == '\0';
-    case 'n': return strcmp(text, "null") == 0;
-    case 'N': return strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
-    default: return false;
-    }
+bool text_is_null(const char *text) {
+    return text[0] == '\0' || strcmp(text, "~") == 0 || strcmp(text, "null") == 0 ||
+           strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
 }
 
 Node *node_new(Arena *arena, NodeKind kind, Place place) {

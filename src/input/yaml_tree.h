@@ -52,7 +52,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlTree, yaml_tree_free)
 
 /* The value of `key`; NULL if it is absent or null, or if `map` is NULL or is no mapping. */
 Node *node_get(const Node *map, const char *key);
-bool node_is_null(const Node *node); /* Nothing at all, `~` or `null`. */
+
+bool text_is_null(const char *text); /* Nothing at all, `~` or `null`. */
+static inline bool node_is_null(const Node *node) {
+    if (node->kind != NODE_SCALAR || node->quoted) return false;
+    char first = node->text[0];
+    return (first == '\0' || first == '~' || first == 'n' || first == 'N') &&
+           text_is_null(node->text);
+}
 
 /* The node on one line, as YAML that reads back the same: {cpus: 1, mem: [2, "a, b"]}. The caller
  * frees it. */

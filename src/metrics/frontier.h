@@ -11,7 +11,6 @@ typedef struct {
 
 void frontier_add(Frontier *frontier, const double *point);
 void frontier_clear(Frontier *frontier);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frontier, frontier_clear)
 
 static inline uint32_t frontier_count(const Frontier *frontier) {
     return frontier->coordinates.count == 0 ? 0 : frontier->coordinates.count / frontier->width;

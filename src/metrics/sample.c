@@ -1,6 +1,6 @@
 #include "metrics/sample.h"
 
-#include "metrics/frontier.h"
+#include "metrics/stranded.h"
 
 static void take_demand(Sample *sample, const Holdings *holdings, AccountId id, Level *total) {
     const ResourceSpace *space = holdings->engine->space;
@@ -35,54 +35,6 @@ static void take_demands(Sample *sample, const Holdings *holdings, Level *total)
             take_demand(sample, holdings, group->members.at[i], total);
     }
     sample->demands = g_memdup2(room, sample->demand_count * demand_size(sample->width));
-}
-
-/* Each account's average waiting task, negated and booked, so that the frontier keeps the smallest.
- * It is shrunk by a hair, so that rounding in the average makes no task too large. */
-static void find_smallest_tasks(const Sample *sample, const ResourceSpace *space, Frontier *tasks) {
-    for (uint32_t i = 0; i < sample->demand_count; i++) {
-        const Demand *demand = sample_demand(sample, i);
-        if (demand->waiting == 0) continue;
-        double scale = -(1 - 1e-12) * space->steps_per_unit / (double)demand->waiting;
-        double task[MAX_RESOURCES];
-        for (uint32_t r = 0; r < sample->width; r++)
-            task[r] = demand->amounts[sample->width + r] * scale;
-        frontier_add(tasks, task);
-    }
-}
-
-/* The resources that every task is kept from by the lack of another. */
-static ResourceMask stranded_on(const Agent *agent, const Frontier *tasks) {
-    ResourceMask stranded = ~(ResourceMask)0;
-    for (uint32_t i = 0; i < frontier_count(tasks); i++) {
-        const double *task = frontier_point(tasks, i);
-        ResourceMask lacking = 0;
-        for (uint32_t r = 0; r < tasks->width; r++)
-            lacking |= (ResourceMask)(task[r] < 0 && -task[r] > agent->free[r]) << r;
-        if (lacking == 0) return 0;
-        if ((lacking & (lacking - 1)) == 0) stranded &= ~lacking;
-    }
-    return stranded;
-}
-
-static void take_stranded(Sample *sample, const Engine *engine) {
-    /* With one resource, there is no other to run out. */
-    if (__builtin_popcountll(engine->scenario->reported) < 2) return;
-    g_auto(Frontier) tasks = {.width = sample->width};
-    find_smallest_tasks(sample, engine->space, &tasks);
-    if (frontier_count(&tasks) == 0) return;
-    Units total[MAX_RESOURCES] = {0};
-    for (AgentId id = 0; id < engine->scenario->agents.count; id++) {
-        const Agent *agent = &engine->agents[id];
-        ResourceMask stranded = agent->up ? stranded_on(agent, &tasks) : 0;
-        for (uint32_t r = 0; stranded != 0 && r < sample->width; r++) {
-            Exact spare =
-                agent->exact_free != NULL ? agent->exact_free[r] : (int64_t)agent->free[r];
-            if ((stranded & RESOURCE_BIT(r)) && spare > 0) total[r] += (Units)spare;
-        }
-    }
-    for (uint32_t r = 0; r < sample->width; r++)
-        sample->resources[r].stranded = units_value(engine->space, total[r]);
 }
 
 static double *take_gauges(const Engine *engine) {
@@ -120,7 +72,7 @@ Sample sample_take(const Holdings *holdings, double *weights) {
             .waste = units_value(space, level->waste),
         };
     }
-    take_stranded(&sample, engine);
+    stranded_measure(engine, &sample);
     return sample;
 }
 

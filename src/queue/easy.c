@@ -69,9 +69,7 @@ static bool is_by_amounts(const EasyPlan *plan, const Ask *head) {
 
 static void vacate_by_amounts(EasyPlan *plan) {
     uint32_t width = plan->trial.fleet->width;
-    double lacking[MAX_RESOURCES];
-    for (uint32_t r = 0; r < width; r++) lacking[r] = -plan->extra[r];
-    plan->shadow = shadow_move(&plan->moving, lacking);
+    plan->shadow = shadow_move(&plan->moving, plan->extra);
     trial_vacate_amounts(&plan->trial, 0, plan->moving.vacated);
     for (uint32_t r = 0; r < width; r++) plan->extra[r] += plan->moving.vacated[r];
 }

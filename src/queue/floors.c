@@ -1,8 +1,13 @@
 /* Keeps each group's floors as the entries of its lanes come and go. */
 #include "queue/line_internal.h"
 
-/* A group's floors are all moved whenever its rank changes, so past this many they are merged. */
-enum { MAX_FLOORS = 32 };
+/* All of a group's floors are moved whenever its rank changes, but merged ones let a search into
+ * groups that have nothing for it. The more siblings there are, the more the second costs. */
+static bool has_floors_enough(const Group *group) {
+    enum { FEWEST = 6, MOST = 48 };
+    uint32_t count = group->floors.count;
+    return count >= MOST || (count >= FEWEST && count * count >= group->parent->active_children);
+}
 
 /* The ranks of a group's children keep changing, so above a leaf only points count. */
 static const Rank *lasting_rank(const Group *group, const SieveNode *node) {
@@ -75,7 +80,7 @@ static void add_floor(Line *line, Group *group, const SieveNode *source) {
     Floor floor = {.source = source, .rank = *lasting_rank(group, source)};
     double point[MAX_LINE_AXES];
     memcpy(point, source->point, width * sizeof(double));
-    if (group->floors.count >= MAX_FLOORS) {
+    if (has_floors_enough(group)) {
         uint32_t nearest = (uint32_t)(nearest_floor(group, point, width) - group->floors.at);
         Floor merged = unlist_floor(group, nearest);
         for (uint32_t axis = 0; axis < width; axis++)

@@ -95,12 +95,10 @@ Claim *line_new_claim(Line *line, Stage *stage, uint32_t requirement) {
     Claim *claim = slots_at(&line->claims, slot);
     *(Claim **)slots_at(&line->by_stage, stage->slot) = claim;
     JobRank rank = policy_rank_stage(line->policy, stage);
-    double slowdown = line->engine->scenario->remote_slowdown;
-    bool may_speed_up = spec->constraints != NULL && slowdown < 1;
     *claim = (Claim){
         .ask = {.stage = stage,
                 .demand = claim->point,
-                .estimate = may_speed_up ? time_scale(spec->estimate, slowdown) : spec->estimate,
+                .estimate = spec->estimate,
                 .seats = spec->gang ? stage->waiting : 1,
                 .role = stage->job->role,
                 .requirement = requirement},
@@ -150,6 +148,7 @@ static void count_claim(const Line *line, Group *group, bool joins) {
         bool was_active = group->claims > 0;
         group->claims = joins ? group->claims + 1 : group->claims - 1;
         if (line->by_account == NULL || was_active == (group->claims > 0)) continue;
+        if (group->parent != NULL) group->parent->active_children += (uint32_t)(joins ? 1 : -1);
         for (Tenant *tenant = group->bottom; tenant != group->top->parent; tenant = tenant->parent)
             tenant_set_active(line->quotas->tenants, tenant, joins);
     }

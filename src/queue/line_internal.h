@@ -39,8 +39,9 @@ struct Group {
     Tenant *top, *bottom;
     uint32_t id;
     bool is_leaf;
-    uint32_t claims;    /* In line below it. */
-    VECTOR(Lane) lanes; /* Above a leaf, just one. */
+    uint32_t claims;          /* In line below it. */
+    uint32_t active_children; /* Those with claims. */
+    VECTOR(Lane) lanes;       /* Above a leaf, just one. */
 
     VECTOR(Floor) floors; /* None while it is empty. */
     Rank rank;            /* Among its siblings. No claim below it gives it a better one. */

@@ -157,12 +157,14 @@ static bool judge_group(SieveSearch *search, const SieveNode *entry, Rank *rank)
 }
 
 static Descent descent_into(Line *line, LineTest *test, const Group *group) {
-    return (Descent){.search = {.admits = test != NULL ? admits : NULL,
-                                .judge = group->is_leaf ? judge_claim : judge_group,
-                                .exhaustive = line->engine->options.no_shortcuts},
-                     .line = line,
-                     .test = test,
-                     .group = group};
+    Descent descent = {.search = {.judge = group->is_leaf ? judge_claim : judge_group,
+                                  .exhaustive = line->engine->options.no_shortcuts},
+                       .line = line,
+                       .test = test,
+                       .group = group};
+    if (test != NULL && (test->most_if_long != NULL || !bounds_suffice(&descent)))
+        descent.search.admits = admits;
+    return descent;
 }
 
 /* What neither the test nor the limits of the group's roles let a point exceed. */

@@ -129,7 +129,8 @@ static void run_greedy(Central *central) {
         const double *most = settled->freed_count == 1
                                  ? fleet_room(central->fleet, settled->freed[0])->free
                                  : central->fleet->free;
-        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, .most = most};
+        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, .most = most,
+                                    .bounds_suffice = settled->freed_count == 1};
     }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);

@@ -117,7 +117,7 @@ bool quotas_keep_pledges(const Quotas *quotas, const Ask *ask) {
     if (quotas->pledged.count == 0) return true;
     const StageSpec *spec = ask->stage->spec;
     double slowdown = spec->constraints == NULL ? 1 : quotas->engine->scenario->remote_slowdown;
-    Time end = time_add(quotas->engine->now, time_scale(spec->estimate, MAX(slowdown, 1)));
+    Time end = time_add(quotas->engine->now, time_scale(spec->estimate, slowdown));
     RoleId role = first_with_quota(quotas, ask->role);
     for (; role != NO_ID; role = quotas->roles[role].above) {
         const RoleQuota *quota = &quotas->roles[role];

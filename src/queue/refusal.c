@@ -26,7 +26,7 @@ static double *find_limits(const Scenario *scenario, uint32_t width) {
     bool may_grow = updates_agents(scenario);
     for (uint32_t r = 0; may_grow && r < width; r++) capacity[r] = MAX_STEPS * MAX_STEPS;
 
-    double *limits = g_new(double, (size_t)scenario->roles.count *width + 1);
+    double *limits = g_new(double, 1 + (size_t)width * scenario->roles.count);
     for (RoleId role = 0; role < scenario->roles.count; role++) {
         double *limit = limits + (size_t)role * width;
         double guarantee[MAX_RESOURCES];

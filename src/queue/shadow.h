@@ -18,6 +18,7 @@ static inline void shadow_count(MovingShadow *shadow, const Task *task, int sign
     bag_accumulate(task->stage->spec->demand, sign * counts, shadow->vacated);
 }
 
-/* Moves the mark to the first time at which `vacated` makes up for all that is `lacking`, and
- * returns that time; or, failing that, to the last end. Something must be lacking. */
-Time shadow_move(MovingShadow *shadow, const double *lacking);
+/* Moves the mark to the first time at which `vacated` leaves nothing of `balance` below 0, and
+ * returns that time; or, failing that, to the last end. `balance` is what is free less what the
+ * head needs, and some of it must be below 0. */
+Time shadow_move(MovingShadow *shadow, const double *balance);

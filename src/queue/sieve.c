@@ -179,9 +179,12 @@ static bool is_low_enough(const SieveSearch *search, const SieveNode *node, uint
     return search->ceiling == NULL || point_within(node->point, search->ceiling, width);
 }
 
+static bool is_admitted(SieveSearch *search, const SieveNode *node) {
+    return search->admits == NULL || search->admits(search, node);
+}
+
 static inline bool lets_through(SieveSearch *search, const SieveNode *node, uint32_t width) {
-    return is_low_enough(search, node, width) &&
-           (search->admits == NULL || search->admits(search, node));
+    return is_low_enough(search, node, width) && is_admitted(search, node);
 }
 
 static void consider(SieveSearch *search, const SieveNode *entry) {
@@ -205,7 +208,9 @@ static void visit_rest(SieveSearch *search, const SieveNode *fork, uint32_t widt
 
 /* Trying a fork's first entry before its branches often settles the whole fork at once. */
 static void visit(SieveSearch *search, const SieveNode *node, uint32_t width) {
-    if (!could_improve(search, node) || !lets_through(search, node, width)) return;
+    if (!is_low_enough(search, node, width) || !could_improve(search, node) ||
+        !is_admitted(search, node))
+        return;
     bool is_entry = sieve_is_entry(node);
     if (is_entry || lets_through(search, node->first, width)) consider(search, node->first);
     if (!is_entry && could_improve(search, node)) visit_rest(search, node, width);

@@ -59,8 +59,7 @@ struct SieveSearch {
     const double *ceiling; /* Only entries that exceed it nowhere are wanted. */
     /* Returns false only if `judge` would take nothing at or below the node. */
     bool (*admits)(SieveSearch *search, const SieveNode *node);
-    /* Whether the entry is wanted. It may move `rank`, which starts as the entry's, further back.
-     */
+    /* Whether the entry is wanted. It may move `rank`, at first the entry's, further back. */
     bool (*judge)(SieveSearch *search, const SieveNode *entry, Rank *rank);
     bool any;        /* The first entry that is found to be wanted will do. */
     bool exhaustive; /* The plain path: it looks at every entry, and never asks `admits`. */

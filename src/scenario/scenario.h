@@ -40,7 +40,7 @@ typedef struct {
     Place sample_every_place;
     Time stall_after;
     uint32_t max_attempts;
-    double remote_slowdown; /* Multiplies the duration of a task that runs away from `prefer`. */
+    double remote_slowdown; /* At least 1. Multiplies the duration of a task away from `prefer`. */
 
     const char *model, *policy, *placement;
     Place model_place, policy_place, placement_place;

@@ -252,3 +252,20 @@ Test(load, refuses_too_many_resource_names) {
     for (int i = 0; i <= MAX_RESOURCES; i++) g_string_append_printf(text, "    r%d: 1\n", i);
     expect_refusal((LoadingOptions){.text = text->str}, "s.yaml:67:", "64");
 }
+
+Test(load, resources_that_repeat_are_read_alike_and_counted_each_time) {
+    g_autoptr(Loading) loading =
+        LOAD(.text = ONE_AGENT "workload:\n  jobs:\n"
+                               "  - {duration: 1, resources: {cpus: 0.12345}}\n"
+                               "  - {duration: 1, resources: {cpus: 0.12345, mem: 1}}\n"
+                               "  - {duration: 1, resources: {cpus: 0.12345}}\n"
+                               "  - {duration: 1, resources: {cpus0: .12345}}\n");
+    cr_expect(strstr(loading->warnings->str, ":4:37: 4 amounts lost digits") != NULL, "%s",
+              loading->warnings->str);
+    g_autoptr(JobSource) source = loaded_jobs(loading->loaded);
+    const Bag *demands[4];
+    for (size_t i = 0; i < 4; i++) demands[i] = source->next(source)->stages->demand;
+    cr_expect_eq(demands[0], demands[2]);
+    cr_expect_eq(demands[1]->count, 2);
+    cr_expect_neq(demands[3]->entries->resource, demands[0]->entries->resource);
+}

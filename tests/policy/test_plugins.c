@@ -59,3 +59,18 @@ Test(plugins, keys_of_nan_and_infinity_break_no_books) {
         cr_expect_eq(simulated_metric(run, "jobs_finished"), 20, "%s", (*model)->name);
     }
 }
+
+/* The second stage becomes ready at an instant at which tasks have started already. */
+Test(plugins, see_the_same_cluster_in_a_plain_pool) {
+    g_autofree char *path = g_canonicalize_filename("build/test/plugins/watchful.so", NULL);
+    g_autofree char *text = g_strdup_printf(
+        "scheduler: {model: queue, policy: '%s'}\n"
+        "cluster: [{name: pool, resources: {cpus: 8}}]\n"
+        "workload: {generate: [{jobs: 80, interarrival: {choice: [0, 3]},\n"
+        "           resources: {cpus: {choice: [1, 3]}},\n"
+        "           stages: [{duration: 0}, {after: 0, duration: {choice: [2, 20]}}]}]}",
+        path);
+    g_autoptr(Simulated) quick = SIMULATE(.text = text);
+    g_autoptr(Simulated) plain = SIMULATE(.text = text, .no_shortcuts = true);
+    cr_expect_null(simulated_difference(quick, plain));
+}

@@ -110,3 +110,35 @@ Test(queue_shortcuts, change_nothing_under_easy_on_one_agent) {
         expect_same(text, 4 * seed + 2);
     }
 }
+
+/* A batch machine. Every fourth has a line too long for an array, and pages of running tasks. */
+static char *batch_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "batch");
+    bool is_large = seed % 4 == 0;
+    const char *policy = one_of(&random, WORDS("fifo", "sjf"));
+    const char *estimates = one_of(&random, WORDS("5s, 20s, 60s", "0s, 20s, forever", "30s"));
+    const char *priority = one_of(&random, WORDS("0", "{uniform: [-1, 1]}"));
+    const char *memory = one_of(&random, WORDS("0", "{uniform: [100, 8000]}"));
+    return g_strdup_printf(
+        "scheduler: {model: queue, policy: %s}\nseed: %u\nuntil: %s\n"
+        "cluster: [{name: pool, resources: {cpus: %d, mem: 24GB}}]\n"
+        "workload:\n  generate:\n"
+        "    - {framework: a, jobs: %d, interarrival: {choice: [0s, 0s, %s]}, priority: %s, "
+        "duration: {uniform: [1s, 30s]}, estimate: {choice: [%s]}, "
+        "resources: {cpus: {choice: [0.1, 2, 5, 17, 24]}}}\n"
+        "    - {framework: b, jobs: 30, interarrival: {exponential: 3s}, tasks: {uniform: [1, "
+        "%d]}, "
+        "duration: {choice: [0s, 5s, 40s]}, resources: {cpus: 0.2, mem: %s}, "
+        "stages: [{name: map}, {after: map, delay: 1s}]}\n",
+        policy, (unsigned)seed, is_large ? "200s" : "forever", is_large ? 60 : 24,
+        is_large ? 400 : 80, is_large ? "0.1s" : "5s", priority, estimates, is_large ? 40 : 3,
+        memory);
+}
+
+Test(queue_shortcuts, change_nothing_in_a_plain_pool) {
+    static const uint64_t variants[] = {2, 0, 2, 1, 2}; /* EASY, greedy and none. */
+    for (uint64_t seed = 0; seed < seeds_or(40) / 2; seed++) {
+        g_autofree char *text = batch_scenario(seed);
+        expect_same(text, variants[seed % G_N_ELEMENTS(variants)]);
+    }
+}

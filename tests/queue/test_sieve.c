@@ -47,14 +47,14 @@ Test(sieve, finds_what_a_scan_finds) {
     sieve_pool_clear(&pool);
 }
 
-Test(sieve, lists_one_coordinate_in_order) {
+Test(sieve, lists_every_entry_once) {
     SievePool pool = {.width = 1};
     Sieve sieve = {.pool = &pool};
-    for (uint32_t id = 0; id < 101; id++)
-        sieve_add(&sieve, &(double){id * 37 % 101}, id, (Rank){0});
-    double next = 0;
-    for (const SieveNode *entry = sieve_lowest(&sieve); entry != NULL; entry = sieve_next(entry))
-        cr_assert_eq(entry->point[0], next++);
-    cr_expect_eq(next, 101);
+    cr_expect_null(sieve_begin(&sieve));
+    for (uint32_t id = 0; id < 101; id++) sieve_add(&sieve, &(double){id % 37}, id, (Rank){0});
+    uint32_t listed[101] = {0};
+    for (const SieveNode *entry = sieve_begin(&sieve); entry != NULL; entry = sieve_next(entry))
+        listed[entry->id]++;
+    for (uint32_t id = 0; id < 101; id++) cr_expect_eq(listed[id], 1, "%u", id);
     sieve_pool_clear(&pool);
 }

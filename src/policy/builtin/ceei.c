@@ -21,8 +21,8 @@ typedef struct {
 struct AllocsimState {
     uint64_t revision; /* Of the cluster, when `buyers` were listed. */
     Buyers buyers, earlier;
-    double
-        prices[ALLOCSIM_MAX_RESOURCES]; /* Of the whole of each. They add up to 1, or all are 0. */
+    /* Of the whole of each resource. They add up to 1, or all are 0. */
+    double prices[ALLOCSIM_MAX_RESOURCES];
 };
 
 static AllocsimState *create(const AllocsimCluster *cluster) {

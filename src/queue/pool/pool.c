@@ -17,6 +17,7 @@ typedef struct {
     Ends *ends;
     MovingShadow shadow;
     Time promised; /* The shadow time under which stages were last turned down. */
+    double scratch[MAX_RESOURCES];
 } Pool;
 
 bool pool_is_plain(const Engine *engine, const Policy *policy, Backfill backfill) {
@@ -87,8 +88,8 @@ static Waiter *first_that_fits(const Pool *pool) {
 
 static void fill_in_around(Pool *pool, const Waiter *head) {
     uint32_t width = pool->engine->width;
-    double amounts[MAX_RESOURCES];
-    for (uint32_t r = 0; r < width; r++) amounts[r] = head->point[r] - pool->free[r];
+    double *amounts = pool->scratch;
+    for (uint32_t r = 0; r < width; r++) amounts[r] = pool->free[r] - head->point[r];
     pool->promised = shadow_move(&pool->shadow, amounts);
     /* What lasts for ever does not end by a shadow time of for ever. */
     Allowance allowance = {pool->free, amounts,

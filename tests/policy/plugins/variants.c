@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-static double key(AllocsimState *state, const AllocsimCluster *cluster,
-                  const AllocsimTenant *tenant) {
+__attribute__((unused)) static double key(AllocsimState *state, const AllocsimCluster *cluster,
+                                          const AllocsimTenant *tenant) {
     (void)state;
     (void)cluster;
     return tenant->held[0] > 0 ? NAN : -INFINITY;
@@ -20,6 +20,14 @@ const AllocsimPolicy allocsim_policy = {ALLOCSIM_POLICY_HEADER, .name = "idle"};
 static const AllocsimOption options[] = {{"age", ALLOCSIM_OPTION_TIME, "soon", "", 0, 0}, {0}};
 const AllocsimPolicy allocsim_policy = {ALLOCSIM_POLICY_HEADER, .name = "x", .options = options,
                                         .tenant_key = key};
+#elif defined(VARIANT_watchful)
+static double job_key(AllocsimState *state, const AllocsimCluster *cluster,
+                      const AllocsimJob *job) {
+    (void)state;
+    return allocsim_draw(cluster, job->sequence) + cluster->held[0] / cluster->capacity[0];
+}
+const AllocsimPolicy allocsim_policy = {ALLOCSIM_POLICY_HEADER, .name = "watchful",
+                                        .job_key = job_key};
 #else
 const AllocsimPolicy allocsim_policy = {ALLOCSIM_POLICY_HEADER, .name = "wild", .tenant_key = key};
 #endif
