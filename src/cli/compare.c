@@ -203,9 +203,9 @@ static bool compare(const Arguments *arguments, GError **error) {
     if (arguments_flag(arguments, "slurm")) here = MIN(here, g_get_num_processors());
     g_autoptr(Study) study = study_prepare(cache, &console.monitor, here, error);
     g_autoptr(ResultFolder) folder = study == NULL ? NULL : open_folder(arguments, study, error);
-    bool ran = folder != NULL;
+    if (folder != NULL) cache_locate(cache, result_folder_path(folder));
+    bool ran = folder != NULL && cache_claim(cache, error);
     if (ran) {
-        cache_locate(cache, result_folder_path(folder));
         study_resume(study);
         ran = run_pending(arguments, study, (uint32_t)workers, error);
         cache_tidy(cache);

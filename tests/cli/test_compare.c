@@ -107,22 +107,41 @@ Test(compare, any_number_of_workers_writes_the_same_bytes) {
     expect_same_folders(dir, "one", "four");
 }
 
-Test(compare, a_killed_study_resumes_to_the_same_bytes, .timeout = 120) {
-    g_autoptr(Scratch) dir =
-        with_scenario(CLUSTER RANDOM_JOBS "compare: {vary: {cluster.0.count: [1, 2]}, seeds: 12}");
+/* Starts a study in the background, and returns once out/runs has so many entries. */
+static GPid start_study(const char *folder, const char *set, int wanted_entries) {
     g_autofree char *program = g_canonicalize_filename("build/test/allocsim", NULL);
     GPid process = 0;
-    cr_assert(g_spawn_async(dir, (char **)WORDS(program, "compare", "s.yaml", "-j", "1", QUICK),
-                            NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &process, NULL));
-    g_autofree char *runs = g_build_filename(dir, "out", "runs", NULL);
-    for (int entries = 0; entries < 4; g_usleep(500)) {
+    cr_assert(g_spawn_async(
+        folder, (char **)WORDS(program, "compare", "s.yaml", "--set", set, "-j", "1", QUICK), NULL,
+        G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &process, NULL));
+    g_autofree char *runs = g_build_filename(folder, "out", "runs", NULL);
+    for (int entries = 0; entries < wanted_entries; g_usleep(500)) {
         g_autoptr(GDir) listing = g_dir_open(runs, 0, NULL);
         for (entries = 0; listing != NULL && g_dir_read_name(listing) != NULL;) entries++;
     }
+    return process;
+}
+
+static void kill_study(GPid process) {
     kill(process, SIGKILL);
     waitpid(process, NULL, 0);
+}
+
+Test(compare, a_folder_takes_one_study_at_a_time, .timeout = 120) {
+    g_autoptr(Scratch) dir = with_scenario(CLUSTER QUEUE RANDOM_JOBS);
+    /* Its lock, and the folder of its one run. */
+    GPid endless = start_study(dir, "workload.generate.0.jobs=1000000000", 2);
+    expect_outcome(COMPARE(dir, QUICK), 2, "another study is using out/runs");
+    kill_study(endless);
+    expect_outcome(COMPARE(dir, QUICK), 0, "1 variant");
+}
+
+Test(compare, a_killed_study_resumes_to_the_same_bytes, .timeout = 120) {
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER RANDOM_JOBS "compare: {vary: {cluster.0.count: [1, 2]}, seeds: 12}");
+    kill_study(start_study(dir, "seed=1", 5));
     /* As a kill leaves it while a run is being installed. */
-    scratch_write(runs, "..allocsim-partial-AAAAAA.allocsim-swap/summary.csv", "");
+    scratch_write(dir, "out/runs/..allocsim-partial-AAAAAA.allocsim-swap/summary.csv", "");
     cr_expect_not(rows_exist(dir, "out/runs.csv"));
 
     expect_outcome(COMPARE(dir, QUICK), 0, "of 24 runs kept");

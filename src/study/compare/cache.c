@@ -3,12 +3,15 @@
 #include "study/simulation.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <glib/gstdio.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #define SCRATCH_PREFIX ".allocsim-partial-"
 #define RECORD "record.ini"
+#define LOCK ".lock"
 
 enum { KEY_DIGITS = 20 };
 
@@ -29,6 +32,7 @@ static bool digest_file(GChecksum *checksum, const char *path, GError **error) {
 Cache *cache_new(const Design *design, const char *program_name, GError **error) {
     g_autoptr(Cache) cache = g_new0(Cache, 1);
     cache->design = design;
+    cache->lock = -1;
     /* This link leads to the bytes that are running, even after a rebuild has replaced them. */
     const char *running = "/proc/self/exe";
     cache->program = g_file_read_link(running, NULL);
@@ -48,8 +52,21 @@ void cache_locate(Cache *cache, const char *study_folder) {
     cache->folder = g_build_filename(study_folder, "runs", NULL);
 }
 
+/* A record lock, since the workers do not inherit one: it goes the moment that the study dies. */
+bool cache_claim(Cache *cache, GError **error) {
+    g_autofree char *path = g_build_filename(cache->folder, LOCK, NULL);
+    (void)g_mkdir_with_parents(cache->folder, 0777);
+    cache->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (cache->lock < 0 || fcntl(cache->lock, F_SETLK, &whole) == 0) return true;
+    if (errno != EACCES && errno != EAGAIN) return true;
+    return fail(error, "another study is using %s; wait for it, or choose another folder with -o",
+                cache->folder);
+}
+
 void cache_free(Cache *cache) {
     if (cache == NULL) return;
+    if (cache->lock >= 0) close(cache->lock);
     g_free(cache->folder);
     g_free(cache->program);
     g_free(cache->program_digest);
