@@ -15,6 +15,7 @@ static char *metric_title(const char *metric) {
         {"jain_index", "Jain's index"},
         {"max_", "largest "},
         {"jain_dominant_share", "Jain's index of dominant shares"},
+        {"starved_seconds", "time starved"},
         {"_seconds", " over time"},
         {"rescinded_", "rescinded from offers, "},
         {"node_local", "containers on a preferred node"},
@@ -37,20 +38,27 @@ static char *metric_title(const char *metric) {
     return g_string_free(title, false);
 }
 
+/* `patterns` are NULL-terminated, and * stands for any text. */
+static bool matches_any(const char *name, const char *const *patterns) {
+    while (*patterns != NULL && !g_pattern_match_simple(*patterns, name)) patterns++;
+    return *patterns != NULL;
+}
+
 /* The metric's own name, less any tenant, and its unit. */
 static const char *axis_label(Figure *figure, const char *metric) {
+    static const char *const times[] = {"*_wait",   "*_turnaround",    "makespan", "end_time",
+                                        "window_*", "starved_seconds", NULL};
+    static const char *const fractions[] = {"*utilization",        "relative_*",     "stranded",
+                                            "mean_dominant_share", "mean_share_gap", NULL};
+    static const char *const integrals[] = {"*_seconds", "*_waste", NULL};
     g_autofree char *key = g_strndup(metric, strcspn(metric, "@"));
     g_autofree char *name = g_strndup(key, strcspn(key, "."));
-    const char *resource = key[strlen(name)] == '.' ? key + strlen(name) + 1 : NULL;
-    const char *amount = resource != NULL && resource_in_megabytes(resource) ? "MB" : resource;
-    if (g_str_has_suffix(name, "_wait") || g_str_has_suffix(name, "_turnaround") ||
-        g_str_equal(name, "makespan"))
-        return figure_text(figure, "%s (s)", key);
-    if (g_str_has_suffix(name, "utilization") || g_str_has_prefix(name, "relative_"))
-        return figure_text(figure, "%s (fraction)", key);
-    if (amount == NULL) return figure_text(figure, "%s", key);
-    bool over_time = g_str_has_suffix(name, "_seconds") || g_str_has_suffix(name, "_waste");
-    return figure_text(figure, "%s (%s%s)", key, amount, over_time ? " × s" : "");
+    if (matches_any(name, times)) return figure_text(figure, "%s (s)", key);
+    if (matches_any(name, fractions)) return figure_text(figure, "%s (fraction)", key);
+    if (g_str_equal(name, key)) return figure_text(figure, "%s", key);
+    const char *resource = key + strlen(name) + 1;
+    return figure_text(figure, "%s (%s%s)", key, resource_in_megabytes(resource) ? "MB" : resource,
+                       matches_any(name, integrals) ? " × s" : "");
 }
 
 typedef struct {

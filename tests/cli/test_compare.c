@@ -266,6 +266,24 @@ Test(compare, names_stay_text_in_the_tables_and_the_report) {
     cr_expect(strstr(report, "<script") == NULL && strstr(report, "<i>") == NULL);
 }
 
+/* The units are those of the definitions in docs/outputs.md. */
+Test(compare, an_axis_has_the_unit_of_its_metric) {
+    static const char *const cases[][2] = {
+        {"bars-starved_seconds.gp", "'starved_seconds (s)'"},
+        {"bars-stranded-mem.gp", "'stranded.mem (fraction)'"},
+        {"bars-used_seconds-mem.gp", "'used_seconds.mem (MB × s)'"},
+        {"bars-quantization-cpus.gp", "'quantization.cpus (cpus)'"},
+        {"bars-mean_dominant_share-framework-a.gp", "'mean_dominant_share (fraction)'"},
+    };
+    g_autoptr(Scratch) dir =
+        with_scenario(CLUSTER QUEUE TWO_JOBS
+                      "compare: {metrics: [starved_seconds, stranded.mem, used_seconds.mem,"
+                      "  quantization.cpus, 'mean_dominant_share@framework:a']}");
+    expect_outcome(COMPARE(dir, "-o", "out"), 0, "1 variant");
+    g_autofree char *out = g_build_filename(dir, "out", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) expect_in_file(out, cases[i][0], cases[i][1]);
+}
+
 Test(compare, plot_redraws_a_sweep_in_which_variants_keep_their_pens) {
     g_autoptr(Scratch) dir = with_scenario(CLUSTER QUEUE TWO_JOBS);
     expect_outcome(COMPARE(dir, "--vary", "cluster.0.resources={cpus: 1},{cpus: 2}", "--metric",
