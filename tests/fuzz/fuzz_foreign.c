@@ -8,18 +8,23 @@
 
 enum { MOST_READ = 200 };
 
+#define UNROUNDED "scheduler: {arithmetic: float}\n"
+
+/* Roles are left out, since YARN takes queues that a scenario rightly refuses. */
 static void load_converted(const Input *input, const char *yaml) {
+    bool is_cluster = g_str_has_prefix(yaml, "cluster:");
+    if (!is_cluster && !g_str_has_prefix(yaml, "jobs:")) return;
     g_autofree char *path = g_build_filename(input->folder, "scenario.yaml", NULL);
-    if (!g_str_has_prefix(yaml, "jobs:")) return;
     g_autofree char *trace = g_build_filename(input->folder, "converted.yaml", NULL);
     if (!g_file_set_contents_full(trace, yaml, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL)) return;
     PlanRequest request = {.path = path,
-                           .text = "cluster: [{name: a, resources: {cpus: 1}}]\n"
-                                   "scheduler: {arithmetic: float}\n"
-                                   "workload: {traces: [{path: converted.yaml}]}\n"};
+                           .text = is_cluster ? UNROUNDED "cluster: [{path: converted.yaml}]\n"
+                                              : UNROUNDED
+                                       "cluster: [{name: a, resources: {cpus: 1}}]\n"
+                                       "workload: {traces: [{path: converted.yaml}]}\n"};
     g_autoptr(GError) error = NULL;
     g_autoptr(Plan) plan = plan_read(&request, &error);
-    if (plan == NULL) g_error("a converted trace does not load: %s\n%s", error->message, yaml);
+    if (plan == NULL) g_error("a converted file does not load: %s\n%s", error->message, yaml);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

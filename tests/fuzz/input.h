@@ -1,5 +1,5 @@
 /* What the fuzzers share. An input's first line says which reader gets the rest, and how, so that
- * one fuzzer serves several readers and a seed can be read and written by hand. */
+ * one fuzzer serves several readers and a seed is plain text. */
 #pragma once
 
 #include "base/error.h"

@@ -79,7 +79,7 @@ static int compare_attributes(const void *a, const void *b) {
     return (left->value > right->value) - (left->value < right->value);
 }
 
-/* "ssd:true;zone:a", as Mesos writes attributes. */
+/* "ssd:true;zone:a", as Mesos writes attributes. Those of one name come out together. */
 static Attributes read_attributes(Sheet *sheet, const Column *column) {
     if (!sheet_has(sheet, column)) return (Attributes){0};
     Scenario *scenario = sheet->import->scenario;
@@ -183,9 +183,12 @@ typedef struct {
 static void read_agent_row(Sheet *sheet, const AgentColumns *columns, Amounts *amounts) {
     Import *import = sheet->import;
     AgentSpec agent = {.place = sheet_row_place(sheet)};
-    agent.rack = import_rack(import, sheet_text(sheet, columns->rack));
+    (void)import_set_rack(import, &agent, sheet_text(sheet, columns->rack), sheet_error(sheet));
     agent.resources = amounts_read(amounts, sheet);
     agent.attributes = read_attributes(sheet, columns->attributes);
+    for (uint32_t i = 1; i < agent.attributes.count; i++)
+        if (agent.attributes.at[i].name == agent.attributes.at[i - 1].name)
+            sheet_refuse(sheet, columns->attributes, "gives an attribute twice; keep one value");
     bool is_named = sheet_has(sheet, columns->name);
     bool is_counted = sheet_has(sheet, columns->count);
     int64_t count = is_counted ? sheet_integer(sheet, columns->count, 0, MAX_AGENTS) : 1;

@@ -160,6 +160,15 @@ RackId import_rack(Import *import, const char *name) {
     return names_intern(import->scenario->racks, *name != '\0' ? name : "default-rack");
 }
 
+bool import_set_rack(Import *import, AgentSpec *agent, const char *name, GError **error) {
+    if (strlen(name) > MAX_NAME_BYTES)
+        return fail_at(error, agent->place, "the rack's name is too long; the limit is %d bytes",
+                       MAX_NAME_BYTES);
+    if (!make_printable(import, &name, agent->place, error)) return false;
+    agent->rack = import_rack(import, name);
+    return true;
+}
+
 bool import_add_amount(Import *import, Bag **bag, const char *resource, Decimal number,
                        uint32_t parts, GError **error) {
     ResourceSpace *space = import->scenario->space;

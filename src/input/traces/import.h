@@ -60,6 +60,8 @@ bool import_add_job(Import *import, JobSpec *job, const char *framework, const c
 bool import_add_agent(Import *import, AgentSpec agent, GError **error);
 
 RackId import_rack(Import *import, const char *name); /* An empty name is the default rack. */
+/* For a name from the file, which may need repair. The agent has its place already. */
+bool import_set_rack(Import *import, AgentSpec *agent, const char *name, GError **error);
 
 /* Adds number / parts of a scalar resource to `*bag`. The error has no place. */
 bool import_add_amount(Import *import, Bag **bag, const char *resource, Decimal number,

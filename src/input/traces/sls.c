@@ -156,7 +156,8 @@ static bool is_reduce(Sls *sls, const JsonObject *task) {
     return strcmp(read_text(sls, task, "container.type", "map"), "reduce") == 0;
 }
 
-/* The MapReduce master asks for its reduces once every map has finished. `maps` gets the latter. */
+/* The MapReduce master asks for its reduces once every map has finished. `maps` has room for the
+ * list of them, which the reduces share. */
 static void order_stages(Sls *sls, const JsonObject *job, StageSpec *stages, uint32_t *maps) {
     uint32_t map_count = 0;
     for (uint32_t i = 0; i < job->items.count; i++)
@@ -265,9 +266,8 @@ static Attributes read_labels(Sls *sls, const JsonObject *node) {
 
 static void add_node(Sls *sls, const JsonObject *node, const char *name, const char *rack) {
     if (import_is_full(sls->import)) return;
-    AgentSpec agent = {.name = name,
-                       .rack = import_rack(sls->import, rack + (*rack == '/')),
-                       .place = node->place};
+    AgentSpec agent = {.name = name, .place = node->place};
+    (void)import_set_rack(sls->import, &agent, rack + (*rack == '/'), next_error(sls));
     agent.resources = read_resources(sls, node, "", "10", "10240");
     agent.attributes = read_labels(sls, node);
     if (sls->error == NULL) (void)import_add_agent(sls->import, agent, &sls->error);

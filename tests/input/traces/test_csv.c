@@ -175,6 +175,14 @@ Test(csv_trace, reads_a_cluster) {
     expect_refused(sample_agents((Sample){.text = "name,cpus\n"}), "sample:1:1: ", "no agent");
 }
 
+Test(csv_trace, an_agent_is_one_that_a_scenario_could_hold) {
+    Reading *reading = sample_agents((Sample){.text = "name,rack,cpus\na,\"row\n1\",1\n"});
+    cr_expect_eq(reading->repaired, 1);
+    expect_read(reading, "a row 1 cpus:1\n");
+    expect_refused(sample_agents((Sample){.text = "name,cpus,attributes\na,1,x:1;y:1;x:2\n"}),
+                   "sample:2:5: ", "twice");
+}
+
 Test(split, makes_the_fewest_equal_whole_tasks) {
     Sample sample = {
         .text = "duration,tasks,gpus,mem\n1,1,8,10\n1,1,16,10\n1,2,12,10\n1,1,20,10\n1,1,8.5,10\n",

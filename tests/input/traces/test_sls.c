@@ -54,6 +54,11 @@ Test(sls, reads_a_nodes_file_in_a_row_or_in_an_array) {
     }
 }
 
+Test(sls, repairs_the_name_of_a_rack) {
+    expect_read(read_json(sample_agents, "{'rack': 'a\\tb', 'nodes': [{'node': 'n'}]}", NULL),
+                "n a b cpus:10;mem:10240\n");
+}
+
 Test(sls, refuses_bad_json_with_its_line) {
     static const char *const cases[][3] = {
         {"{'job.id': 1,\n 'job.id': 2}", "sample:2:2: ", "repeated"},
