@@ -6,15 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The caller frees it. */
-static char *models_for(const AllocsimPolicy *policy) {
-    GString *names = g_string_new(NULL);
-    for (const Model *const *model = model_catalog; *model != NULL; model++)
-        if ((*model)->can_use(policy))
-            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", (*model)->name);
-    return g_string_free(names, false);
-}
-
 static void print_models(void) {
     puts("Models (scheduler.model)");
     g_autoptr(Table) table = table_new("ll");
@@ -28,14 +19,8 @@ static void print_models(void) {
 static void print_policies(void) {
     puts("\nPolicies by model (scheduler.policy; or the path of a plug-in)");
     for (const Model *const *model = model_catalog; *model != NULL; model++) {
-        const char *separator = ":";
-        printf("  %s", (*model)->name);
-        for (const AllocsimPolicy *const *policy = builtin_policies; *policy != NULL; policy++) {
-            if (!(*model)->can_use(*policy)) continue;
-            printf("%s %s", separator, (*policy)->name);
-            separator = ",";
-        }
-        putchar('\n');
+        g_autofree char *policies = policies_run_by(*model, ", ");
+        printf("  %s: %s\n", (*model)->name, policies);
     }
     putchar('\n');
     g_autoptr(Table) table = table_new("ll");
@@ -47,15 +32,9 @@ static void print_policies(void) {
 }
 
 static void print_placements(void) {
-    printf("\nPlacements (scheduler.placement), in the model");
-    const char *separator = "";
-    for (const Model *const *model = model_catalog; *model != NULL; model++) {
-        if (((*model)->ignores | (*model)->refuses) & FEATURE_BIT(FEATURE_PLACEMENT)) continue;
-        printf("%s %s", separator, (*model)->name);
-        separator = " or";
-    }
+    g_autofree char *models = models_that_honour(FEATURE_PLACEMENT, " or ");
     g_autofree char *names = g_strjoinv(", ", (char **)placement_names);
-    printf("\n  %s\n", names);
+    printf("\nPlacements (scheduler.placement), in the model %s\n  %s\n", models, names);
 }
 
 static void print_formats(void) {
@@ -106,7 +85,7 @@ static bool describe(const char *name, GError **error) {
         return refuse_name(name, error);
     g_autoptr(FoundPolicy) policy = policy_find(name, ".", error);
     if (policy == NULL) return false;
-    g_autofree char *models = models_for(policy->hooks);
+    g_autofree char *models = models_that_run(policy->hooks, ", ");
     printf("The policy %s: %s\nModels: %s\n", policy->hooks->name,
            policy->hooks->help != NULL ? policy->hooks->help : "", models);
     print_settings("scheduler.options", policy->options);

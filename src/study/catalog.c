@@ -24,14 +24,32 @@ static void append_name(GString *list, const char *separator, const char *name) 
     g_string_append_printf(list, "%s%s", list->len > 0 ? separator : "", name);
 }
 
+char *policies_run_by(const Model *model, const char *separator) {
+    GString *names = g_string_new(NULL);
+    for (const AllocsimPolicy *const *at = builtin_policies; *at != NULL; at++)
+        if (model->can_use(*at)) append_name(names, separator, (*at)->name);
+    return g_string_free(names, false);
+}
+
+char *models_that_run(const AllocsimPolicy *policy, const char *separator) {
+    GString *names = g_string_new(NULL);
+    for (const Model *const *at = model_catalog; *at != NULL; at++)
+        if ((*at)->can_use(policy)) append_name(names, separator, (*at)->name);
+    return g_string_free(names, false);
+}
+
+char *models_that_honour(Feature feature, const char *separator) {
+    GString *names = g_string_new(NULL);
+    for (const Model *const *at = model_catalog; *at != NULL; at++)
+        if ((((*at)->ignores | (*at)->refuses) & FEATURE_BIT(feature)) == 0)
+            append_name(names, separator, (*at)->name);
+    return g_string_free(names, false);
+}
+
 bool model_check_policy(const Model *model, const AllocsimPolicy *policy, GError **error) {
     if (model->can_use(policy)) return true;
-    g_autoptr(GString) policies = g_string_new(NULL);
-    for (const AllocsimPolicy *const *at = builtin_policies; *at != NULL; at++)
-        if (model->can_use(*at)) append_name(policies, ", ", (*at)->name);
-    g_autoptr(GString) models = g_string_new(NULL);
-    for (const Model *const *at = model_catalog; *at != NULL; at++)
-        if ((*at)->can_use(policy)) append_name(models, " or ", (*at)->name);
+    g_autofree char *policies = policies_run_by(model, ", ");
+    g_autofree char *models = models_that_run(policy, " or ");
     return fail(error, "the %s model cannot run the policy '%s'; choose one of %s%s%s", model->name,
-                policy->name, policies->str, models->len > 0 ? ", or the model " : "", models->str);
+                policy->name, policies, *models != '\0' ? ", or the model " : "", models);
 }

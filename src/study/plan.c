@@ -33,7 +33,7 @@ Plan *plan_new(void) {
 
 void plan_free(Plan *plan) {
     if (plan == NULL) return;
-    if (plan->loaded != NULL) loaded_free(plan->loaded);
+    loaded_free(plan->loaded);
     found_policy_free(plan->policy);
     g_free(plan->model_keys);
     g_free(plan->policy_names);
@@ -42,10 +42,10 @@ void plan_free(Plan *plan) {
 
 Plan *plan_read(const PlanRequest *request, GError **error) {
     VECTOR(Override) overrides = {0};
-    for (size_t i = 0; i < request->override_count; i++)
-        VECTOR_PUSH(overrides, request->overrides[i]);
     for (const char *const *set = request->sets; set != NULL && *set != NULL; set++)
         VECTOR_PUSH(overrides, (Override){.assignment = *set});
+    for (size_t i = 0; i < request->override_count; i++)
+        VECTOR_PUSH(overrides, request->overrides[i]);
     g_autoptr(Plan) plan = plan_new();
     LoadOptions options = {.catalog = &plan->catalog,
                            .overrides = overrides.at,
@@ -64,17 +64,6 @@ Plan *plan_read(const PlanRequest *request, GError **error) {
     return NULL;
 }
 
-/* "the model offers or queue", of those that honour the feature; or NULL. */
-static char *models_that_honour(Feature feature) {
-    GString *names = NULL;
-    for (const Model *const *at = model_catalog; *at != NULL; at++) {
-        if (((*at)->ignores | (*at)->refuses) & FEATURE_BIT(feature)) continue;
-        names = names == NULL ? g_string_new("the model ") : g_string_append(names, " or ");
-        g_string_append(names, (*at)->name);
-    }
-    return names != NULL ? g_string_free(names, false) : NULL;
-}
-
 bool plan_check_pairing(const Plan *plan, WarningSink *warnings, GError **error) {
     const Model *model = plan->model;
     if (!model_check_policy(model, plan->policy->hooks, error))
@@ -82,9 +71,9 @@ bool plan_check_pairing(const Plan *plan, WarningSink *warnings, GError **error)
     for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
         Place place = plan->scenario->first_use[feature];
         if (place.file == NULL) continue;
-        g_autofree char *others = models_that_honour(feature);
-        g_autofree char *advice =
-            g_strconcat("leave that out", others ? ", or use " : NULL, others, NULL);
+        g_autofree char *others = models_that_honour(feature, " or ");
+        g_autofree char *advice = g_strconcat(
+            "leave that out", *others != '\0' ? ", or use the model " : "", others, NULL);
         if (model->refuses & FEATURE_BIT(feature))
             return fail_at(error, place, "the %s model cannot honour %s; %s", model->name,
                            feature_name(feature), advice);

@@ -7,11 +7,10 @@
 
 typedef struct {
     const char *path;
-    const char *text; /* If not NULL, it stands for the contents of `path`. */
-    const Override *overrides;
+    const char *text;          /* If not NULL, it stands for the contents of `path`. */
+    const char *const *sets;   /* PATH=VALUE from --set. NULL-terminated, or NULL. */
+    const Override *overrides; /* Applied after `sets`. */
     size_t override_count;
-    const char *const
-        *sets; /* PATH=VALUE from --set, after `overrides`. NULL-terminated, or NULL. */
     bool strict;
     WarningSink *warnings;
 } PlanRequest;

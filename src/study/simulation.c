@@ -72,7 +72,7 @@ static bool write_run_file(const Loaded *loaded, const ResultFolder *folder, GEr
     return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-/* All that can be refused before the run is. */
+/* Refuses now what committing would refuse after the run. */
 static bool prepare_folder(const Loaded *loaded, const ResultFolder *folder, GError **error) {
     static const char *const last_files[] = {"summary.csv", "frameworks.csv", "roles.csv", NULL};
     return check_inputs_survive(loaded, folder, error) && write_run_file(loaded, folder, error) &&
@@ -81,10 +81,10 @@ static bool prepare_folder(const Loaded *loaded, const ResultFolder *folder, GEr
 
 Results *simulation_record(Simulation *simulation, const RunOutput *output, GError **error) {
     ResultFolder *folder = output->folder;
-    RecorderOptions options = {folder != NULL ? result_folder_staging(folder) : NULL,
-                               output->no_tasks, output->log_events};
+    RecorderOptions options = {result_folder_staging(folder), output->no_tasks, output->log_events};
     g_autoptr(Recorder) recorder = recorder_new(simulation->engine, simulation->scheduler, options);
-    if (!recorder_start(recorder, error)) return NULL;
-    if (folder != NULL && !prepare_folder(simulation->plan->loaded, folder, error)) return NULL;
-    return simulation_run(simulation, error) ? recorder_finish(recorder, error) : NULL;
+    bool ran = recorder_start(recorder, error) &&
+               prepare_folder(simulation->plan->loaded, folder, error) &&
+               simulation_run(simulation, error);
+    return ran ? recorder_finish(recorder, error) : NULL;
 }

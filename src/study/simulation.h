@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 Results *simulation_preview(const Simulation *simulation);
 
 typedef struct {
-    ResultFolder *folder; /* Gets the CSV files and run.yaml; the caller commits. NULL for none. */
+    ResultFolder *folder; /* Gets the CSV files and run.yaml; the caller commits. */
     bool no_tasks, log_events;
 } RunOutput;
 

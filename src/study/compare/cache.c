@@ -1,5 +1,6 @@
 #include "study/compare/cache.h"
 
+#include "base/names.h"
 #include "study/simulation.h"
 
 #include <errno.h>
@@ -95,8 +96,7 @@ char *cache_key(const Cache *cache, const Plan *plan, GError **error) {
     g_checksum_update(checksum, (const guchar *)cache->program_digest, -1);
     g_checksum_update(checksum, (const guchar *)(cache->design->request.verify ? "v" : "-"), 1);
     if (!digest_scenario(checksum, plan->loaded, error)) return NULL;
-    /* The scenario's own file counts only as resolved: a new comment or seed count redoes nothing.
-     */
+    /* The scenario's own file counts only as resolved, so that a new comment redoes nothing. */
     const GPtrArray *files = plan->loaded->files;
     for (guint i = cache->design->path_is_scenario ? 1 : 0; i < files->len; i++)
         if (!digest_file(checksum, files->pdata[i], error)) return NULL;
@@ -133,17 +133,13 @@ bool cache_has(const Cache *cache, RunId run, Reply *record) {
     return names != NULL;
 }
 
-static gint by_text(gconstpointer a, gconstpointer b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* In order. A folder that cannot be read has none. */
 static GPtrArray *names_in(const char *folder) {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name = NULL; listing != NULL && (name = g_dir_read_name(listing)) != NULL;)
         g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, by_text);
+    g_ptr_array_sort(names, names_compare);
     return names;
 }
 

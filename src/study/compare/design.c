@@ -234,7 +234,7 @@ void design_free(Design *design) {
     }
     g_free(design->axes.at);
     g_free(design->metrics.at);
-    if (design->tree != NULL) yaml_tree_free(design->tree);
+    yaml_tree_free(design->tree);
     g_string_chunk_free(design->texts);
     g_free(design);
 }
@@ -260,8 +260,6 @@ char *design_describe(const Design *design, uint32_t variant) {
 Plan *design_plan(const Design *design, uint32_t variant, const uint64_t *seed,
                   WarningSink *warnings, GError **error) {
     VECTOR(Override) overrides = {0};
-    for (const char *const *set = design->request.sets; *set != NULL; set++)
-        VECTOR_PUSH(overrides, (Override){.assignment = *set});
     for (uint32_t a = 0; a < design->axes.count; a++) {
         const Choice *choice = design_choice(design, variant, a);
         for (uint32_t i = 0; i < choice->overrides.count; i++)
@@ -272,6 +270,7 @@ Plan *design_plan(const Design *design, uint32_t variant, const uint64_t *seed,
     if (seeding != NULL) VECTOR_PUSH(overrides, (Override){seeding, {0}, "--seeds"});
 
     Plan *plan = plan_read(&(PlanRequest){.path = design->request.path,
+                                          .sets = design->request.sets,
                                           .overrides = overrides.at,
                                           .override_count = overrides.count,
                                           .strict = design->request.strict,

@@ -17,7 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 void reply_put(Reply *reply, const char *key, const char *text);
 char *reply_get(const Reply *reply, const char *key); /* Or NULL. The caller frees it. */
 bool reply_has(const Reply *reply, const char *key);
-void reply_put_error(Reply *reply, const GError *error);
 GError *reply_error(const Reply *reply); /* Or NULL. The caller frees it. */
 void reply_forward_warnings(const Reply *reply, WarningSink *sink);
 
