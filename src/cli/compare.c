@@ -112,7 +112,7 @@ static char *make_report(const Arguments *arguments, const Study *study, const P
     g_autofree char *subtitle = g_strconcat(size, "; allocsim " ALLOCSIM_VERSION, NULL);
     g_autofree char *command = repeating_command(arguments);
     return report_html(&(Report){study->name, subtitle, command, means, differences, settings,
-                                 notes, plots->target, plots->files});
+                                 notes, plots->target, plots->images});
 }
 
 static void print_summary(const Study *study, const char *folder) {
@@ -134,8 +134,8 @@ static bool publish(const Arguments *arguments, const Study *study, ResultFolder
                     GError **error) {
     const char *staging = result_folder_staging(folder);
     if (!study_write_tables(study, staging, error)) return false;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    PlotRequest plots = {staging, staging, PLOT_SVG, study->workers, files};
+    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func(g_free);
+    PlotRequest plots = {staging, staging, PLOT_SVG, study->workers, images};
     /* Trouble with gnuplot costs only the figures. */
     g_autoptr(GError) trouble = NULL;
     if (!arguments_flag(arguments, "no-plots"))

@@ -1,4 +1,3 @@
-/* allocsim plot */
 #include "plot/plot.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
@@ -15,10 +14,9 @@ static bool read_format(const char *name, PlotFormat *format, GError **error) {
     return fail(error, "--format: '%s' is not a format; expected svg, png or pdf", name);
 }
 
-static void print_images(const char *folder, const GPtrArray *files, PlotFormat format) {
-    for (guint i = 0; i < files->len; i++) {
-        if (!g_str_has_suffix(files->pdata[i], plot_format_names[format])) continue;
-        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
+static void print_images(const char *folder, const GPtrArray *images) {
+    for (guint i = 0; i < images->len; i++) {
+        g_autofree char *path = g_build_filename(folder, images->pdata[i], NULL);
         g_autofree char *shown = text_printable(path, false);
         puts(shown);
     }
@@ -38,11 +36,11 @@ static bool plot(const Arguments *arguments, GError **error) {
     interrupts_catch();
     g_autoptr(ResultFolder) folder = result_folder_open(path, RESULT_AMEND, error);
     if (folder == NULL) return false;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    PlotRequest request = {path, result_folder_staging(folder), format, 0, files};
+    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func(g_free);
+    PlotRequest request = {path, result_folder_staging(folder), format, 0, images};
     bool drawn = is_study ? plot_study(&request, path, error) : plot_run(&request, error);
     if (!drawn || !result_folder_commit(folder, error)) return false;
-    print_images(path, files, format);
+    print_images(path, images);
     return true;
 }
 

@@ -10,10 +10,8 @@
 
 /* Fails only if the results must be given up. Otherwise `trouble` says what went wrong. */
 static bool draw_plots(ResultFolder *folder, GError **trouble, GError **error) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     const char *staging = result_folder_staging(folder);
-    PlotRequest request = {
-        .source = staging, .target = staging, .format = PLOT_SVG, .files = files};
+    PlotRequest request = {.source = staging, .target = staging, .format = PLOT_SVG};
     return plot_run(&request, trouble) || result_folder_check_room(folder, error);
 }
 

@@ -230,12 +230,10 @@ static bool write_text(const PlotRequest *request, const Figure *figure, const c
     g_autofree char *name = g_strconcat(figure->name, extension, NULL);
     g_autofree char *path = g_build_filename(request->target, name, NULL);
     g_autoptr(GError) cause = NULL;
-    if (!g_file_set_contents_full(
-            path, text->str, (gssize)text->len,
-            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause))
-        return fail_with(error, ERROR_SYSTEM, "%s", cause->message);
-    g_ptr_array_add(request->files, g_steal_pointer(&name));
-    return true;
+    return g_file_set_contents_full(
+               path, text->str, (gssize)text->len,
+               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &cause) ||
+           fail_with(error, ERROR_SYSTEM, "%s", cause->message);
 }
 
 bool has_gnuplot(void) {
@@ -315,11 +313,11 @@ bool gnuplot_draw(GPtrArray *figures, const PlotRequest *request, GError **error
 
     bool drawn = true;
     for (guint i = 0; i < figures->len; i++) {
-        if (drawings[i].error == NULL)
-            g_ptr_array_add(request->files, g_strdup(drawings[i].image));
-        else if (drawn)
-            g_propagate_error(error, g_error_copy(drawings[i].error));
-        drawn = drawn && drawings[i].error == NULL;
+        const GError *failure = drawings[i].error;
+        if (failure == NULL && request->images != NULL)
+            g_ptr_array_add(request->images, g_strdup(drawings[i].image));
+        if (failure != NULL && drawn) g_propagate_error(error, g_error_copy(failure));
+        drawn = drawn && failure == NULL;
         g_clear_error(&drawings[i].error);
         g_free(drawings[i].image);
     }

@@ -12,9 +12,9 @@ typedef struct {
     const char *target; /* The folder that gets the figures. It exists, and may be `source`. */
     PlotFormat format;
     unsigned workers; /* How many figures are drawn at once; 0 for one per core. */
-    /* Gets the name within `target` of each file that was written whole, for the manifest, also
-     * when the call fails. The names are the caller's to g_free. */
-    GPtrArray *files;
+    /* Unless it is NULL, it gets the name within `target` of each image that was drawn, also when
+     * the call fails. The names are the caller's to g_free. */
+    GPtrArray *images;
 } PlotRequest;
 
 bool has_gnuplot(void);

@@ -76,13 +76,12 @@ static void put_grid(GString *page, const Grid *grid) {
  * need no escaping. */
 static void put_figures(GString *page, const Report *report) {
     bool any = false;
-    for (guint i = 0; i < report->files->len; i++) {
-        const char *name = report->files->pdata[i];
+    for (guint i = 0; i < report->images->len; i++) {
+        const char *name = report->images->pdata[i];
         g_autofree char *path = g_build_filename(report->folder, name, NULL);
         g_autofree char *svg = NULL;
         gsize size = 0;
-        if (!g_str_has_suffix(name, ".svg") || !g_file_get_contents(path, &svg, &size, NULL))
-            continue;
+        if (!g_file_get_contents(path, &svg, &size, NULL)) continue;
         if (!any) g_string_append(page, "<h2>Figures</h2>\n<div class=\"figures\">\n");
         any = true;
         g_autofree char *encoded = g_base64_encode((const guchar *)svg, size);

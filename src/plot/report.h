@@ -21,8 +21,8 @@ typedef struct {
     const char *command;
     const Grid *means, *differences, *settings; /* The last two may be NULL. */
     const GPtrArray *notes;
-    const char *folder;     /* Where the figures are. */
-    const GPtrArray *files; /* Those that end in .svg are shown, in this order. */
+    const char *folder;      /* Where the figures are. */
+    const GPtrArray *images; /* The names of their SVG files, in order. */
 } Report;
 
 char *report_html(const Report *report); /* The caller frees it. */

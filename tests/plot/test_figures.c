@@ -27,8 +27,7 @@ static char *words_in(const char *folder, const char *name) {
 }
 
 static void draw(const char *folder, GPtrArray *figures, PlotFormat format) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    PlotRequest request = {.source = folder, .target = folder, .format = format, .files = files};
+    PlotRequest request = {.source = folder, .target = folder, .format = format};
     g_autoptr(GError) error = NULL;
     bool drawn = figures ? gnuplot_draw(figures, &request, &error) : plot_run(&request, &error);
     cr_assert(drawn, "%s", error != NULL ? error->message : "");
