@@ -7,10 +7,6 @@
 
 enum { MOST_NAMES_SHOWN = 6 };
 
-static const char *plural(double count) {
-    return count == 1 ? "" : "s";
-}
-
 static void add_row(Table *table, const char *heading, GString *text) {
     table_add(table, heading);
     table_add(table, text->str);
@@ -27,7 +23,8 @@ static void describe_scheduler(const Scenario *scenario, GString *text) {
     if (scenario->space->arithmetic == ARITHMETIC_FLOAT)
         g_string_append(text, "floating point");
     else
-        g_string_append_printf(text, "fixed point with %d decimals", scenario->space->precision);
+        g_string_append_printf(text, "fixed point with %d decimal%s", scenario->space->precision,
+                               plural(scenario->space->precision));
 }
 
 static void describe_cluster(const Scenario *scenario, GString *text) {

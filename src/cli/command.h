@@ -16,6 +16,8 @@ typedef struct {
 #define OPTION_STRICT                                                                              \
     { "strict", 0, NULL, "Refuse a trace with a row that must be skipped or repaired" }
 
+#define OPTION_VERIFY                                                                              \
+    { "verify", 0, NULL, "Check every invariant at every instant" }
 #define OPTION_NO_SHORTCUTS                                                                        \
     { "no-shortcuts", 0, NULL, "Take the slow, plain path, which gives the same results" }
 

@@ -19,9 +19,7 @@ enum { MAX_WORKERS = 4096 };
     {"vary", 0, "PATH=V1,V2", "An axis to vary; may be repeated"},                                 \
         {"seeds", 0, "N", "Run each variant with N seeds, from the scenario's own"},               \
         {"metric", 0, "METRIC", "Show and plot it, as in p95_wait@role:prod; may be repeated"},    \
-        OPTION_SET, OPTION_STRICT, {                                                               \
-        "verify", 0, NULL, "Check every invariant after every event"                               \
-    }
+        OPTION_SET, OPTION_STRICT, OPTION_VERIFY
 
 static const Option design_options[] = {DESIGN_OPTIONS};
 
@@ -96,7 +94,7 @@ static char *describe_size(const Study *study) {
         seeds == 1 ? g_strdup_printf("seed %" PRIu64, study->first_seed)
                    : g_strdup_printf("seeds %" PRIu64 " to %" PRIu64, study->first_seed,
                                      study->first_seed + seeds - 1);
-    return g_strdup_printf("%u variant%s, %s", variants, variants == 1 ? "" : "s", which);
+    return g_strdup_printf("%u variant%s, %s", variants, plural(variants), which);
 }
 
 static char *make_report(const Arguments *arguments, const Study *study, const PlotRequest *plots) {

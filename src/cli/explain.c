@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Of a long timeline, this many entries show at each end. */
-enum { ENTRIES_SHOWN = 20, IDS_SUGGESTED = 10000 };
+enum {
+    ENTRIES_SHOWN = 20,    /* At each end of a long timeline. */
+    IDS_SUGGESTED = 10000, /* How many ids a misspelt one is compared with. */
+};
 
 /* Exact, so that the parts can be seen to add up. */
 static Readable exact_seconds(Int128 microseconds) {
@@ -40,13 +42,13 @@ static bool check_job(const Plan *plan, const char *id, GError **error) {
 }
 
 static void describe(GString *text, const Story *story, const StoryEntry *entry) {
-    bool one = entry->tasks == 1;
     const char *stage = story->stage_names->pdata[entry->stage];
     if (stage != NULL)
         g_string_append_printf(text, "%s: ", stage);
     else if (story->stage_names->len > 1)
         g_string_append_printf(text, "stage %u: ", entry->stage);
-    g_string_append_printf(text, "%s task%s ", readable_count(entry->tasks).text, one ? "" : "s");
+    g_string_append_printf(text, "%s task%s ", readable_count(entry->tasks).text,
+                           plural(entry->tasks));
     if (entry->kind == STORY_READY) {
         g_string_append(text, "ready");
     } else if (entry->kind == STORY_WAITED) {
@@ -124,7 +126,7 @@ static void print_story(const Story *story, bool all) {
     g_autofree char *title = g_strdup_printf(
         "Job %s of framework %s in role %s: %s task%s, under model %s and policy %s", story->id,
         scenario->frameworks.at[job->framework].name, role_name(&scenario->space->roles, job->role),
-        readable_count((double)job->tasks).text, job->tasks == 1 ? "" : "s", scenario->model,
+        readable_count((double)job->tasks).text, plural((double)job->tasks), scenario->model,
         scenario->policy);
     g_autofree char *shown = text_printable(title, false);
     printf("%s\n\n", shown);

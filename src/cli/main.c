@@ -13,18 +13,16 @@
 /* In the order that help shows. */
 static const Command *const commands[] = {
     &run_command,
-
-    &compare_command, &compare_task_command, &plot_command,
-
+    &compare_command,
+    &compare_task_command,
+    &plot_command,
     &check_command,
-
     &explain_command,
-
     &convert_command,
-
     &script_command,
-
-    &list_command,    &schema_command,       NULL,
+    &list_command,
+    &schema_command,
+    NULL,
 };
 
 static void print_overview(void) {
@@ -94,9 +92,11 @@ static bool dispatch(int argc, char **argv, GError **error) {
     }
     const Command *command = find_command(argv[help ? 2 : 1], error);
     if (command == NULL) return false;
-    g_autoptr(Arguments) arguments = help ? NULL : arguments_parse(command, argc, argv, error);
-    if (!help && arguments == NULL) return false;
-    if (!help && !arguments_want_help(arguments)) return command->run(arguments, error);
+    if (!help) {
+        g_autoptr(Arguments) arguments = arguments_parse(command, argc, argv, error);
+        if (arguments == NULL) return false;
+        if (!arguments_want_help(arguments)) return command->run(arguments, error);
+    }
     print_help(command);
     return true;
 }

@@ -87,6 +87,10 @@ G_GNUC_PRINTF(1, 2) static Readable readable(const char *format, ...) {
     return result;
 }
 
+const char *plural(double count) {
+    return count == 1 ? "" : "s";
+}
+
 Readable readable_count(double count) {
     if (!isfinite(count)) return readable("-");
     if (fabs(count) >= 1e15) return readable("%.4g", count);

@@ -27,6 +27,8 @@ Readable readable_number(double number);   /* "0.6667", "12.35", "12,345", "6.4e
 Readable readable_percent(double share);   /* "66.7%" */
 Readable readable_seconds(double seconds); /* "250ms", "12.5s", "3m20s", "2h5m", "3d4h" */
 
+const char *plural(double count); /* The "s" of a noun, or nothing. */
+
 /* With control characters and bytes that are not UTF-8 escaped, so that a user's text cannot
  * command the terminal. The caller frees it. */
 char *text_printable(const char *text, bool keep_newlines);
