@@ -12,7 +12,7 @@ INSTALLED = bin:build/allocsim \
             share/allocsim:build/scenario.schema.json \
             $(call in_folders,share/allocsim,scenarios examples) \
             $(call in_folders,share/doc/allocsim,README.md docs)
-in_folders = $(foreach file,$(shell find $(wildcard $(2)) -type f ! -name '*.so' | sort), \
+in_folders = $(foreach file,$(shell find $(2) -type f ! -name '*.so' | sort), \
                $(1)/$(dir $(file)):$(file))
 
 .PHONY: install uninstall dist deb test-install
@@ -43,7 +43,7 @@ DISTRIBUTED := Makefile README.md .ci .clang-format .clang-tidy docs examples mk
                scenarios scripts src tests
 dist:
 	@rm -rf build/dist && mkdir -p build/dist/$(RELEASE)
-	@cp -R $(wildcard $(DISTRIBUTED)) build/dist/$(RELEASE)
+	@cp -R $(DISTRIBUTED) build/dist/$(RELEASE)
 	tar -czf build/$(RELEASE).tar.gz -C build/dist $(RELEASE)
 	@rm -rf build/dist
 

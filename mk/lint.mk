@@ -1,6 +1,6 @@
 # `make lint`: format, clang-tidy, warnings as errors, and which folder may include which.
 # `make tidy FILES='src/queue/*.c'` checks some files; `make format` rewrites all of them.
-C_FILES := $(shell find $(wildcard src tests examples) -name '*.[ch]')
+C_FILES := $(shell find src tests examples -name '*.[ch]')
 FILES ?= $(filter %.c,$(C_FILES))
 
 .PHONY: lint tidy format

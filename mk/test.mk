@@ -9,7 +9,7 @@ TEST_LANGUAGE = $(LANGUAGE) -iquote tests $(call system_includes,criterion)
 TEST_SOURCES := $(sort $(wildcard tests/*/test_*.c tests/*/*/test_*.c tests/support/*.c))
 SANITIZED = $(patsubst %.c,build/test/%.o,$(SOURCES) $(GENERATED))
 
-.PHONY: test unit scenarios
+.PHONY: test unit scenarios test-schema
 test:
 	@scripts/install-packages build plots test
 	@$(MAKE) scenarios test-schema
@@ -25,6 +25,10 @@ scenarios: build/test/allocsim
 	    -o build/test/out/$$(basename $$scenario .yaml) || exit 1; \
 	done
 
+# The JSON Schema against the bundled scenarios. Debian's modules are for Debian's own Python.
+test-schema: build/test/allocsim
+	@$< schema | /usr/bin/python3 tests/input/check_schema.py scenarios/*.yaml
+
 .SECONDEXPANSION:
 build/test/allocsim: $$(SANITIZED)
 	@echo "link $@"
@@ -32,7 +36,7 @@ build/test/allocsim: $$(SANITIZED)
 
 # The tests of the commands run build/test/allocsim.
 build/test/unit: $$(filter-out build/test/src/cli/%,$$(SANITIZED)) \
-                 $(TEST_SOURCES:%.c=build/test/%.o) | $(if $(wildcard src/cli/main.c),build/test/allocsim)
+                 $(TEST_SOURCES:%.c=build/test/%.o) | build/test/allocsim
 	@echo "link $@"
 	@$(CC) $(SANITIZE) $^ $(LIBS) $(shell pkg-config --libs criterion) -o $@
 

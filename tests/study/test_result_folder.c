@@ -20,10 +20,6 @@ static bool write_result(const char *path, ResultMode mode, const char *const *n
     return result_folder_commit(folder, error);
 }
 
-static gint by_name(gconstpointer a, gconstpointer b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* "a=text b=text manifest.yaml", in order of name. */
 static char *contents_of(const char *path, bool hidden_too) {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -34,7 +30,7 @@ static char *contents_of(const char *path, bool hidden_too) {
             strcmp(name, "manifest.yaml") == 0 ? NULL : scratch_read(path, name);
         g_ptr_array_add(items, g_strconcat(name, text != NULL ? "=" : NULL, text, NULL));
     }
-    g_ptr_array_sort(items, by_name);
+    g_ptr_array_sort(items, names_compare);
     return g_strjoinv(" ", (char **)items->pdata);
 }
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #define PROPERTY(name, value)                                                                      \
-    "<property><name>yarn.scheduler.capacity." name " </name><value>" value "</value></"           \
-    "property>\n"
+    "<property><name>yarn.scheduler.capacity." name " </name>"                                     \
+    "<value>" value "</value></property>\n"
 
 static Reading *convert(const char *text) {
     return sample_converted((Sample){.text = text});
@@ -18,19 +18,26 @@ static void expect_roles(Reading *reading, const char *expected) {
 }
 
 Test(convert, turns_capacities_into_guarantees) {
-    Reading *reading = convert(
-        "\uFEFF<?xml version='1.0'?><configuration>\n" PROPERTY("root.queues", "eng, ops")
-            PROPERTY("root.eng.capacity", "70") PROPERTY("root.ops.capacity", "30")
-                PROPERTY("root.eng.maximum-capacity", "80") PROPERTY("root.ops.maximum-capacity",
-                                                                     "[memory=2Gi,vcores=3]")
-                    PROPERTY("root.eng.queues", "a,b") PROPERTY("root.eng.a.capacity", "3w")
-                        PROPERTY("root.eng.b.capacity", "1w")
-                            PROPERTY("root.eng.a.maximum-capacity", "-1")
-                                PROPERTY("root.eng.a.ordering-policy", "fair")
-                                    PROPERTY("root.ops.user-limit-factor", "2")
-                                        PROPERTY("maximum-am-resource-percent", "0.2")
-                                            PROPERTY("root.ops.acl_submit_applications", "ann")
-                                                PROPERTY("queue-mappings", "") "</configuration>");
+    static const char *const properties[][2] = {
+        {"root.queues", "eng, ops"},
+        {"root.eng.capacity", "70"},
+        {"root.ops.capacity", "30"},
+        {"root.eng.maximum-capacity", "80"},
+        {"root.ops.maximum-capacity", "[memory=2Gi,vcores=3]"},
+        {"root.eng.queues", "a,b"},
+        {"root.eng.a.capacity", "3w"},
+        {"root.eng.b.capacity", "1w"},
+        {"root.eng.a.maximum-capacity", "-1"},
+        {"root.eng.a.ordering-policy", "fair"},
+        {"root.ops.user-limit-factor", "2"},
+        {"maximum-am-resource-percent", "0.2"},
+        {"root.ops.acl_submit_applications", "ann"},
+        {"queue-mappings", ""},
+    };
+    g_autoptr(GString) xml = g_string_new("\uFEFF<?xml version='1.0'?><configuration>\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
+        g_string_append_printf(xml, PROPERTY("%s", "%s"), properties[i][0], properties[i][1]);
+    Reading *reading = convert(g_string_append(xml, "</configuration>")->str);
     expect_warning(
         reading,
         "sample:14:1: not carried over: yarn.scheduler.capacity.root.ops.acl_submit_applications");
@@ -49,16 +56,15 @@ Test(convert, turns_fair_queues_into_roles) {
     /* a/b may have 25% of the cluster's cpus, which is half of a's 50%. */
     Reading *reading = convert(
         "<allocations><queue name='root'>\n"
-        "<queue "
-        "name='a'><weight>2.0</weight><maxResources>50%</maxResources><schedulingPolicy>DRF</"
-        "schedulingPolicy>\n"
-        " <pool name='b'><maxResources>25% cpu, 60.0% "
-        "memory</maxResources><maxAMShare>-1.0</maxAMShare>\n"
-        "  <minResources>2vcores, 1024 "
-        "MB</minResources><maxRunningApps>3</maxRunningApps></pool></queue>\n"
+        "<queue name='a'><weight>2.0</weight><maxResources>50%</maxResources>"
+        "<schedulingPolicy>DRF</schedulingPolicy>\n"
+        " <pool name='b'><maxResources>25% cpu, 60.0% memory</maxResources>"
+        "<maxAMShare>-1.0</maxAMShare>\n"
+        "  <minResources>2vcores, 1024 MB</minResources>"
+        "<maxRunningApps>3</maxRunningApps></pool></queue>\n"
         "<queue name='c d'><weight>0</weight><maxResources>memory-mb=4096</maxResources></queue>\n"
-        "</queue><queueMaxAMShareDefault>0.3</queueMaxAMShareDefault>\n<user "
-        "name='u'/></allocations>");
+        "</queue><queueMaxAMShareDefault>0.3</queueMaxAMShareDefault>\n"
+        "<user name='u'/></allocations>");
     expect_roles(reading,
                  "roles:\n"
                  "  - {name: a, weight: 2, limit: 50%, policy: drf}\n"

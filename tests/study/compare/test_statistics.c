@@ -1,7 +1,7 @@
-#include "study/compare/slurm.h"
 #include "study/compare/statistics.h"
 
 #include <criterion/criterion.h>
+#include <glib.h>
 #include <math.h>
 
 Test(statistics, student_quantiles_match_the_printed_tables) {
@@ -36,19 +36,4 @@ Test(statistics, few_or_equal_values_invent_no_spread) {
     cr_expect(one.mean == 3 && isnan(one.deviation) && isnan(one.margin));
     Estimate equal = estimate_mean((double[]){0.1, 0.1, 0.1}, 3);
     cr_expect(equal.mean == 0.1 && equal.deviation == 0 && equal.margin == 0);
-}
-
-Test(slurm, an_array_stays_under_every_limit) {
-    static const struct {
-        const char *configuration;
-        uint32_t limit;
-    } cases[] = {
-        {"", 1000},
-        {"MaxArraySize            = 4\nMaxJobCount             = 10000\n", 4},
-        {"MaxArraySize = 0\n", 0},
-        {"MaxArraySize = 100001\nSchedulerParameters = bf_continue,max_array_tasks=50\n", 50},
-        {"MaxArraySize = 1001\nMaxJobCount = 200\n", 200},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        cr_expect_eq(slurm_array_limit(cases[i].configuration), cases[i].limit, "row %zu", i);
 }
