@@ -150,6 +150,11 @@ bool import_add_agent(Import *import, AgentSpec agent, GError **error) {
     if (strlen(agent.name) > MAX_NAME_BYTES)
         return fail_at(error, agent.place, "the name is too long; the limit is %d bytes",
                        MAX_NAME_BYTES);
+    BAG_FOREACH (entry, agent.resources)
+        if (import->scenario->space->tags.at[entry->tag].dynamic)
+            return fail_at(error, agent.place,
+                           "an agent is declared with a dynamic reservation; drop the principal, "
+                           "or make it with a `reserve` event");
     if (!make_printable(import, &agent.name, agent.place, error)) return false;
     count_rounded(import, agent.resources, agent.place.line);
     import->added++;

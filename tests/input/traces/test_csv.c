@@ -181,6 +181,8 @@ Test(csv_trace, an_agent_is_one_that_a_scenario_could_hold) {
     expect_read(reading, "a row 1 cpus:1\n");
     expect_refused(sample_agents((Sample){.text = "name,cpus,attributes\na,1,x:1;y:1;x:2\n"}),
                    "sample:2:5: ", "twice");
+    expect_refused(sample_agents((Sample){.text = "name;resources\na;cpus(web,ann):1\n"}),
+                   "sample:2:1: ", "dynamic reservation");
 }
 
 Test(split, makes_the_fewest_equal_whole_tasks) {
