@@ -16,6 +16,7 @@ typedef struct {
 #define OPTION_STRICT                                                                              \
     { "strict", 0, NULL, "Refuse a trace with a row that must be skipped or repaired" }
 
+/* Rows that some of them share. */
 #define OPTION_VERIFY                                                                              \
     { "verify", 0, NULL, "Check every invariant at every instant" }
 #define OPTION_NO_SHORTCUTS                                                                        \

@@ -8,7 +8,11 @@
 
 enum { MOST_READ = 200 };
 
-#define UNROUNDED "scheduler: {arithmetic: float}\n"
+static const char around_cluster[] = "cluster: [{path: converted.yaml}]\n"
+                                     "scheduler: {arithmetic: float}\n";
+static const char around_jobs[] = "cluster: [{name: a, resources: {cpus: 1}}]\n"
+                                  "scheduler: {arithmetic: float}\n"
+                                  "workload: {traces: [{path: converted.yaml}]}\n";
 
 /* Roles are left out, since YARN takes queues that a scenario rightly refuses. */
 static void load_converted(const Input *input, const char *yaml) {
@@ -17,11 +21,7 @@ static void load_converted(const Input *input, const char *yaml) {
     g_autofree char *path = g_build_filename(input->folder, "scenario.yaml", NULL);
     g_autofree char *trace = g_build_filename(input->folder, "converted.yaml", NULL);
     if (!g_file_set_contents_full(trace, yaml, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL)) return;
-    PlanRequest request = {.path = path,
-                           .text = is_cluster ? UNROUNDED "cluster: [{path: converted.yaml}]\n"
-                                              : UNROUNDED
-                                       "cluster: [{name: a, resources: {cpus: 1}}]\n"
-                                       "workload: {traces: [{path: converted.yaml}]}\n"};
+    PlanRequest request = {.path = path, .text = is_cluster ? around_cluster : around_jobs};
     g_autoptr(GError) error = NULL;
     g_autoptr(Plan) plan = plan_read(&request, &error);
     if (plan == NULL) g_error("a converted file does not load: %s\n%s", error->message, yaml);
