@@ -16,6 +16,6 @@ static inline void prefetch_bytes(const void *start, size_t size) {
     if (size > 0) prefetch((const char *)start + size - 1);
 }
 
-/* Has the next tens of megabytes that malloc hands out lie in huge pages, where the system can.
+/* Has the next 256 MB of small blocks from malloc lie in huge pages, where the system can.
  * That spares a run most of its page faults and TLB misses. It is for the start of `main`. */
 void prefer_huge_pages(void);

@@ -6,6 +6,11 @@
 
 __extension__ typedef __int128 Int128;
 
+/* For a book that only drift takes below 0. Unlike MAX it does not branch on whether it is 0. */
+static inline double not_below_zero(double amount) {
+    return __builtin_expect(amount < 0, 0) ? 0 : amount;
+}
+
 /* A number as it was written: digits x 10^exponent. Digits past the 30th are dropped. */
 typedef struct {
     Int128 digits; /* Carries the sign. */

@@ -45,7 +45,8 @@ int64_t distribution_draw_whole(const Distribution *distribution, Random *random
         return distribution->outcomes[distribution_pick(distribution, random)].whole;
     double value = distribution_draw(distribution, random);
     if (value >= (double)most) return most;
-    int64_t whole = llround(value);
+    int64_t whole =
+        distribution->kind == DISTRIBUTION_WHOLE_UNIFORM ? (int64_t)value : llround(value);
     return MAX(whole, least);
 }
 

@@ -178,7 +178,7 @@ static void make_in_parts(const Generator *generator, ResourceSpace *space, uint
 
 void generator_make(const Generator *generator, ResourceSpace *space, uint64_t index,
                     MadeJob *job) {
-    job->spec.account = (AccountId)draw_once(&generator->account, index, 0, 0);
+    job->spec.account = (AccountId)draw_once(&generator->account, index, 0, NO_ID);
     job->spec.place = generator->place;
     job->holds_demands = true;
     const StagePattern *pattern = generator->stages;

@@ -225,6 +225,16 @@ static bool add_accounts(Loader *loader, const Node *name, RoleId role, double f
     return count_named_members(loader, (uint64_t)group.count * 4, name->place, error);
 }
 
+/* Equal chances for ids in a row are a uniform draw, which reads no table. */
+static void draw_ids_as_range(Distribution *choice) {
+    if (choice->weighted || choice->count == 1) return;
+    for (uint32_t i = 0; i < choice->count; i++)
+        if (choice->outcomes[i].whole != choice->constant + i) return;
+    choice->kind = DISTRIBUTION_WHOLE_UNIFORM;
+    choice->first = (double)choice->constant;
+    choice->second = choice->first + choice->count - 1;
+}
+
 static bool read_accounts(Loader *loader, const Field *fields, Random stream, Distribution *choice,
                           GError **error) {
     const Field *field = &fields[JOB_FRAMEWORK];
@@ -252,6 +262,7 @@ static bool read_accounts(Loader *loader, const Field *fields, Random stream, Di
     choice->count = outcomes->len;
     choice->outcomes = keep_array(loader->arena, outcomes);
     choice->constant = choice->outcomes[0].whole;
+    draw_ids_as_range(choice);
     return true;
 }
 

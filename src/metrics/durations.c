@@ -2,11 +2,9 @@
  * order, and need neither fit in memory nor be sorted. */
 #include "metrics/durations.h"
 
-#include "base/cache.h"
-
 #include <string.h>
 
-enum { CHUNK_VALUES = 8192, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
+enum { BATCH_VALUES = 1024, CHUNK_VALUES = 8192, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
 
 typedef struct {
     int64_t offset;
@@ -20,7 +18,15 @@ typedef struct {
     Time longest;
 } List;
 
+typedef struct {
+    Time value;
+    AccountId account;
+} Unsorted;
+
 struct Durations {
+    /* With many lists, each addition misses the cache. In a batch the misses overlap. */
+    Unsorted batch[BATCH_VALUES];
+    uint32_t batched;
     List *lists;
     uint32_t list_count, held, most_in_memory;
     Spill *spill;
@@ -62,7 +68,7 @@ static void spill_all(Durations *durations) {
     durations->held = 0;
 }
 
-void durations_add(Durations *durations, AccountId account, Time duration) {
+static void add_to_list(Durations *durations, AccountId account, Time duration) {
     List *list = &durations->lists[account];
     list->count++;
     if (duration == 0) {
@@ -74,10 +80,15 @@ void durations_add(Durations *durations, AccountId account, Time duration) {
     if (++durations->held >= durations->most_in_memory) spill_all(durations);
 }
 
-void durations_prefetch(const Durations *durations, AccountId account) {
-    const List *list = &durations->lists[account];
-    prefetch(&list->longest);
-    if (list->held.count > 0) prefetch(&list->held.at[list->held.count]);
+static void add_batch(Durations *durations) {
+    for (uint32_t i = 0; i < durations->batched; i++)
+        add_to_list(durations, durations->batch[i].account, durations->batch[i].value);
+    durations->batched = 0;
+}
+
+void durations_add(Durations *durations, AccountId account, Time duration) {
+    durations->batch[durations->batched++] = (Unsorted){duration, account};
+    if (durations->batched == BATCH_VALUES) add_batch(durations);
 }
 
 /* The counts and the longest value of a group, with no values. */
@@ -168,6 +179,7 @@ static void gather(Durations *durations, const Group *source, Search search) {
 }
 
 Time durations_percentile(Durations *durations, const Group *group, unsigned percent) {
+    add_batch(durations);
     List total = totals_of(durations, group);
     if (total.count == 0) return TIME_UNSET;
     uint64_t rank = (total.count * percent + 99) / 100;
@@ -200,6 +212,7 @@ typedef struct {
 } Bucket;
 
 uint32_t durations_cdf(Durations *durations, const Group *group, CdfPoint points[MAX_CDF_POINTS]) {
+    add_batch(durations);
     List total = totals_of(durations, group);
     size_t bucket_count = bucket_of(total.longest) + 1;
     g_autofree Bucket *buckets = g_new0(Bucket, bucket_count);

@@ -13,7 +13,6 @@ void durations_free(Durations *durations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Durations, durations_free)
 
 void durations_add(Durations *durations, AccountId account, Time duration);
-void durations_prefetch(const Durations *durations, AccountId account);
 
 /* By nearest rank: the least value that `percent` in a hundred are at or below. `percent` is from 1
  * to 100. TIME_UNSET if the group has none. */

@@ -101,8 +101,6 @@ void tally_prefetch(const Tally *tally, AccountId account) {
     const ResourceTally *resources = resources_of(tally, account);
     for (uint32_t r = 0; r < tally->engine->width; r++)
         prefetch_bytes(&resources[r], offsetof(ResourceTally, granted_extra));
-    durations_prefetch(tally->waits, account);
-    durations_prefetch(tally->turnarounds, account);
 }
 
 WorkTally tally_work(const Tally *tally, const Group *group) {

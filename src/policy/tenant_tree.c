@@ -162,10 +162,8 @@ static void add_upward(Tenant *leaf, uint32_t offset, const Bag *bag, double tim
     BAG_FOREACH_SCALAR (entry, bag) {
         double amount = times * entry->booked;
         uint32_t index = offset + entry->resource;
-        for (Tenant *tenant = leaf; tenant != NULL; tenant = tenant->parent) {
-            double sum = tenant->amounts[index] + amount;
-            tenant->amounts[index] = sum > 0 ? sum : 0;
-        }
+        for (Tenant *tenant = leaf; tenant != NULL; tenant = tenant->parent)
+            tenant->amounts[index] = not_below_zero(tenant->amounts[index] + amount);
     }
     mark_stale(leaf);
 }
@@ -187,7 +185,7 @@ void tenant_release(TenantTree *tree, Tenant *leaf, const double *amounts) {
     if (tree->policy->hooks->tenant_changing != NULL) announce_change(tree, leaf);
     for (Tenant *tenant = leaf; tenant != NULL; tenant = tenant->parent)
         for (uint32_t r = 0; r < tree->width; r++)
-            tenant->amounts[r] = MAX(tenant->amounts[r] - amounts[r], 0);
+            tenant->amounts[r] = not_below_zero(tenant->amounts[r] - amounts[r]);
     mark_stale(leaf);
 }
 

@@ -50,7 +50,7 @@ static void set_free(Fleet *fleet, AgentId id, uint32_t resource, double amount)
 static void read_amounts(Fleet *fleet, AgentId id) {
     const Agent *agent = &fleet->engine->agents[id];
     for (uint32_t r = 0; r < fleet->width; r++)
-        set_free(fleet, id, r, MAX(agent->free[r], 0) + margin_of(agent, r));
+        set_free(fleet, id, r, not_below_zero(agent->free[r]) + margin_of(agent, r));
     fleet_note_change(fleet, id);
 }
 

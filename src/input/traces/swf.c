@@ -35,6 +35,10 @@ static char *skip_blanks(char *text) {
     return text;
 }
 
+static bool ends_field(char letter) {
+    return letter == ' ' || letter == '\n' || letter == '\t';
+}
+
 /* Reads up to eight digits, all at once and so with no branch on their number. Returns how many. */
 static unsigned scan_eight_digits(const char *text, uint64_t *value) {
     uint64_t word = 0;
@@ -57,9 +61,11 @@ static char *scan_field(char *text, Field *field) {
     char *digits = text + is_negative;
     uint64_t value = 0;
     char *at = digits + scan_eight_digits(digits, &value);
-    for (; *at >= '0' && *at <= '9'; at++) value = value * 10 + (uint64_t)(*at - '0');
-    bool is_integer = at > digits && at - digits <= 11;
-    for (; *at != ' ' && *at != '\t' && *at != '\n'; at++) is_integer = false;
+    bool is_integer = at > digits;
+    for (; !ends_field(*at); at++) {
+        is_integer &= *at >= '0' && *at <= '9' && at - digits < 11;
+        value = value * 10 + (uint64_t)(*at - '0');
+    }
     *field = (Field){text, (int64_t)(is_negative ? 0 - value : value), is_integer};
     return at;
 }
@@ -68,13 +74,15 @@ static char *scan_field(char *text, Field *field) {
 static unsigned scan_fields(char **cursor, Field *fields) {
     char *at = *cursor;
     unsigned count = 0;
-    for (; count < FIELD_COUNT && *(at = skip_blanks(at)) != '\n'; count++) {
+    while (count < FIELD_COUNT) {
         if (memcmp(at, "-1 ", 3) == 0) { /* More than half of all fields. */
-            fields[count] = (Field){at, -1, true};
+            fields[count++] = (Field){at, -1, true};
             at += 3;
-        } else {
-            at = scan_field(at, &fields[count]);
+        } else if (!ends_field(*at)) {
+            at = scan_field(at, &fields[count++]);
             at += *at == ' ';
+        } else if (*(at = skip_blanks(at)) == '\n') {
+            break;
         }
     }
     *cursor = at;
