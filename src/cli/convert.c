@@ -2,7 +2,7 @@
 #include "input/traces/convert.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 
 #include <errno.h>
 #include <stdlib.h>

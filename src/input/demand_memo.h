@@ -2,7 +2,7 @@
  * read lately, by their text. A zeroed DemandMemo knows none. */
 #pragma once
 
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 #include "resource/bag.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 
 typedef enum {
     KEY_NAME,  /* Printable text that is not empty. */

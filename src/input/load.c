@@ -161,7 +161,7 @@ static bool read_implied_cluster(Loader *loader, const Node *traces, GError **er
         const TraceFormat *format = read_file_entry(loader, node_item(traces, i), &options, error);
         if (format == NULL) return false;
         options.limit = 0;
-        if (trace_format_implies_cluster(format))
+        if (format->implies_cluster)
             return trace_read_agents(format, &options, loader->scenario, loader->options->warnings,
                                      error);
     }
@@ -269,7 +269,7 @@ static bool is_foreign_trace(const char *path) {
         return false;
     const TraceFormat *format = trace_format_of(&(TraceOptions){.path = path}, NULL);
     if (format == NULL || trace_format_is_yaml(format)) return false;
-    if (trace_format_implies_cluster(format)) return true;
+    if (format->implies_cluster) return true;
     g_autoptr(YamlTree) tree = yaml_tree_read(path, NULL);
     return tree == NULL || node_member(tree->root, "cluster") == NULL;
 }

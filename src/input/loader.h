@@ -5,6 +5,7 @@
 #include "input/format.h"
 #include "input/generator.h"
 #include "input/load.h"
+#include "input/lost_digits.h"
 #include "input/traces/trace.h"
 
 /* What is kept after loading, for `loaded_jobs` and for run.yaml. */
@@ -19,12 +20,6 @@ struct LoadedInput {
     JobNumbers numbers;
     double arrival_scale;
 };
-
-/* Amounts of one file that booking took digits from. */
-typedef struct {
-    Place first;
-    uint64_t count;
-} LostDigits;
 
 /* A role or a framework that an override declared. If nothing uses it, its name is misspelt. */
 typedef struct {

@@ -35,12 +35,8 @@ static bool read_agent_bag(Loader *loader, const Node *node, bool revocable, Bag
                            GError **error) {
     g_autoptr(Bag) bag = NULL;
     if (node == NULL) return true;
-    if (!read_bag(loader, node, &bag, error)) return false;
-    BAG_FOREACH (entry, bag)
-        if (loader->scenario->space->tags.at[entry->tag].dynamic)
-            return fail_at(error, node->place,
-                           "an agent is declared with a dynamic reservation; drop the principal, "
-                           "or make it with a `reserve` event");
+    if (!read_bag(loader, node, &bag, error) || !agent_may_declare(bag, node->place, error))
+        return false;
     if (revocable) bag_replace(&bag, bag_revocable(bag));
     *shared = scenario_share_bag(loader->scenario, bag);
     return true;

@@ -2,7 +2,7 @@
 #include "input/loader.h"
 
 #include "input/traces/split.h"
-#include "input/yaml_builder.h"
+#include "input/yaml/builder.h"
 
 #include <errno.h>
 #include <string.h>

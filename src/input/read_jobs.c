@@ -1,7 +1,7 @@
 /* Jobs that are written out, in a scenario or in a YAML trace. */
 #include "input/loader.h"
 
-#include "input/packed_list.h"
+#include "input/yaml/packed_list.h"
 
 #include <string.h>
 

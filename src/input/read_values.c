@@ -43,9 +43,7 @@ void note_lost_digits(Loader *loader, uint32_t amounts, Place place) {
            g_strcmp0(loader->lost_digits.at[file].first.file, place.file) != 0)
         file++;
     if (file == loader->lost_digits.count) VECTOR_PUSH(loader->lost_digits, (LostDigits){place, 0});
-    LostDigits *lost = &loader->lost_digits.at[file];
-    if (place.line < lost->first.line) lost->first = place;
-    lost->count += amounts;
+    lost_digits_add(&loader->lost_digits.at[file], amounts, place);
 }
 
 void note_asked(Loader *loader, ResourceId resource, Place place) {
@@ -163,13 +161,8 @@ static void warn_of_absent_resources(const Loader *loader) {
 }
 
 void warn_of_amounts(const Loader *loader) {
-    for (uint32_t i = 0; i < loader->lost_digits.count; i++) {
-        const LostDigits *lost = &loader->lost_digits.at[i];
-        warn_at(loader->options->warnings, lost->first,
-                "%" G_GUINT64_FORMAT " %s digits when rounded to %d decimals, first here; "
-                "`scheduler.precision` sets how many are kept",
-                lost->count, lost->count == 1 ? "amount lost" : "amounts lost",
-                loader->scenario->space->precision);
-    }
+    for (uint32_t i = 0; i < loader->lost_digits.count; i++)
+        lost_digits_warn(&loader->lost_digits.at[i], loader->scenario->space,
+                         loader->options->warnings);
     warn_of_absent_resources(loader);
 }

@@ -2,7 +2,7 @@
  * workload, as the tree does not keep them. */
 #include "input/loader.h"
 #include "input/trace_writer.h"
-#include "input/yaml_text.h"
+#include "input/yaml/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "input/trace_writer.h"
 
-#include "input/yaml_text.h"
+#include "input/yaml/text.h"
 #include "resource/bag_text.h"
 
 #include <string.h>
@@ -13,8 +13,7 @@ static void separate(GString *out) {
 
 static void put_key(GString *out, const char *key) {
     separate(out);
-    yaml_append_text(out, key);
-    g_string_append(out, ": ");
+    yaml_append_key(out, key);
 }
 
 static void put_text(GString *out, const char *key, const char *text) {

@@ -1,5 +1,14 @@
 #include "scenario/cluster.h"
 
+bool agent_may_declare(const Bag *resources, Place place, GError **error) {
+    BAG_FOREACH (entry, resources)
+        if (resources->space->tags.at[entry->tag].dynamic)
+            return fail_at(error, place,
+                           "an agent is declared with a dynamic reservation; drop the principal, "
+                           "or make it with a `reserve` event");
+    return true;
+}
+
 static bool has_attribute(Attributes attributes, Attribute wanted) {
     for (uint32_t i = 0; i < attributes.count; i++)
         if (attributes.at[i].name == wanted.name && attributes.at[i].value == wanted.value)

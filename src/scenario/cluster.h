@@ -4,6 +4,8 @@
 #include "resource/bag.h"
 #include "scenario/ids.h"
 
+#define DEFAULT_RACK "default-rack"
+
 /* Both are indices into Scenario.words. */
 typedef struct {
     uint32_t name, value;
@@ -16,13 +18,16 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    RackId rack;      /* Agents that name none share "default-rack". */
+    RackId rack;      /* Agents that name none share DEFAULT_RACK. */
     bool joins_later; /* Through an `add_agent` event. */
     Bag *resources;   /* With its static reservations. */
     Bag *revocable;   /* On top of `resources`, and tagged as revocable. */
     Attributes attributes;
     Place place;
 } AgentSpec;
+
+/* Fails if the resources have a dynamic reservation. */
+bool agent_may_declare(const Bag *resources, Place place, GError **error);
 
 typedef struct {
     /* Every name here must have, on the agent, one of the values listed for it. Entries of one

@@ -103,7 +103,7 @@ AgentId scenario_add_agent(Scenario *scenario, AgentSpec agent, GError **error) 
     }
     agent.name = names_text(scenario->agent_names, id);
     if (agent.rack >= names_count(scenario->racks))
-        agent.rack = names_intern(scenario->racks, "default-rack");
+        agent.rack = names_intern(scenario->racks, DEFAULT_RACK);
     agent.resources = scenario_share_bag(scenario, agent.resources);
     agent.revocable = scenario_share_bag(scenario, agent.revocable);
     VECTOR_PUSH(scenario->agents, agent);

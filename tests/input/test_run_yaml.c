@@ -57,3 +57,17 @@ Test(run_yaml, fills_in_the_defaults_and_what_a_preset_sets) {
     cr_expect(g_str_has_suffix(preset_text, "beta:\n  preset: red\n  share: 3\n"), "%s",
               preset_text);
 }
+
+Test(run_yaml, keeps_a_key_that_is_too_long_to_stand_bare) {
+    g_autofree char *name = g_strnfill(1500, 'k');
+    g_autofree char *text =
+        g_strdup_printf("cluster: [{name: n, resources: {cpus: 1}, attributes: {? %s : 1}}]\n"
+                        "workload: {jobs: [{" ONE_CPU ", require: {? %s : 1}}]}",
+                        name, name);
+    g_autoptr(Loading) first = LOAD(.text = text);
+    g_autofree char *written = loading_run_yaml(first, NULL);
+    g_autoptr(Loading) again = LOAD(.text = written);
+    Attribute attribute = again->scenario->agents.at[0].attributes.at[0];
+    cr_expect_str_eq(names_text(again->scenario->words, attribute.name), name);
+    cr_expect_eq(names_count(again->scenario->words), 2);
+}

@@ -1,5 +1,5 @@
 #include "input/limits.h"
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 #include "support/loading.h"
 
 #include <criterion/criterion.h>

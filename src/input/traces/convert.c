@@ -2,7 +2,7 @@
 
 #include "input/trace_writer.h"
 #include "input/traces/yarn_queues.h"
-#include "input/yaml_text.h"
+#include "input/yaml/text.h"
 #include "resource/bag_text.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ static void put_agent(GString *out, const Scenario *scenario, const AgentSpec *a
     g_string_append(out, "  - {name: ");
     yaml_append_text(out, agent->name);
     const char *rack = names_text(scenario->racks, agent->rack);
-    if (strcmp(rack, "default-rack") != 0) {
+    if (strcmp(rack, DEFAULT_RACK) != 0) {
         g_string_append(out, ", rack: ");
         yaml_append_text(out, rack);
     }
@@ -34,8 +34,7 @@ static void put_agent(GString *out, const Scenario *scenario, const AgentSpec *a
     put_resources(out, agent->resources);
     for (uint32_t i = 0; i < agent->attributes.count; i++) {
         g_string_append(out, i == 0 ? ", attributes: {" : ", ");
-        yaml_append_text(out, names_text(scenario->words, agent->attributes.at[i].name));
-        g_string_append(out, ": ");
+        yaml_append_key(out, names_text(scenario->words, agent->attributes.at[i].name));
         yaml_append_text(out, names_text(scenario->words, agent->attributes.at[i].value));
     }
     g_string_append(out, agent->attributes.count > 0 ? "}}\n" : "}\n");

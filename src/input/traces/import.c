@@ -72,20 +72,11 @@ void import_report(const Import *import) {
             warn_at(import->warnings, place, "%s %" PRIu64 " rows, the first here: %s", verb,
                     it->count, it->reason);
     }
-    if (import->rounded > 0)
-        warn_at(import->warnings, import_place(import, import->first_rounded_line),
-                "%" PRIu64 " %s digits when rounded to %d decimals, the first here; "
-                "`scheduler.precision` keeps up to %d",
-                import->rounded, import->rounded == 1 ? "amount loses" : "amounts lose",
-                import->scenario->space->precision, MAX_PRECISION);
+    lost_digits_warn(&import->lost_digits, import->scenario->space, import->warnings);
 }
 
 static void count_rounded(Import *import, const Bag *bag, uint32_t line) {
-    uint32_t count = bag_count_rounded(bag);
-    if (count == 0) return;
-    if (import->rounded == 0 || line < import->first_rounded_line)
-        import->first_rounded_line = line;
-    import->rounded += count;
+    lost_digits_add(&import->lost_digits, bag_count_rounded(bag), import_place(import, line));
 }
 
 static bool find_account(Scenario *scenario, const char *framework, const char *role,
@@ -150,11 +141,7 @@ bool import_add_agent(Import *import, AgentSpec agent, GError **error) {
     if (strlen(agent.name) > MAX_NAME_BYTES)
         return fail_at(error, agent.place, "the name is too long; the limit is %d bytes",
                        MAX_NAME_BYTES);
-    BAG_FOREACH (entry, agent.resources)
-        if (import->scenario->space->tags.at[entry->tag].dynamic)
-            return fail_at(error, agent.place,
-                           "an agent is declared with a dynamic reservation; drop the principal, "
-                           "or make it with a `reserve` event");
+    if (!agent_may_declare(agent.resources, agent.place, error)) return false;
     if (!make_printable(import, &agent.name, agent.place, error)) return false;
     count_rounded(import, agent.resources, agent.place.line);
     import->added++;
@@ -162,7 +149,7 @@ bool import_add_agent(Import *import, AgentSpec agent, GError **error) {
 }
 
 RackId import_rack(Import *import, const char *name) {
-    return names_intern(import->scenario->racks, *name != '\0' ? name : "default-rack");
+    return names_intern(import->scenario->racks, *name != '\0' ? name : DEFAULT_RACK);
 }
 
 bool import_set_rack(Import *import, AgentSpec *agent, const char *name, GError **error) {

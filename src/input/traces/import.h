@@ -2,6 +2,7 @@
  * the scenario through it, and whatever is skipped or repaired on the way is counted here. */
 #pragma once
 
+#include "input/lost_digits.h"
 #include "input/traces/split.h"
 #include "input/traces/text_file.h"
 
@@ -27,8 +28,7 @@ struct Import {
     uint64_t added; /* Jobs or agents. */
     VECTOR(Tally) tallies;
     uint32_t last_repaired_line;
-    uint64_t rounded;
-    uint32_t first_rounded_line;
+    LostDigits lost_digits;
 };
 
 bool import_open(Import *import, const TraceOptions *options, Scenario *scenario,

@@ -1,6 +1,6 @@
 #include "input/traces/queue_file.h"
 
-#include "input/yaml_text.h"
+#include "input/yaml/text.h"
 
 #include <string.h>
 

@@ -53,6 +53,8 @@ typedef struct {
     /* Regular expressions, in any case, that the first lines of its files match: of any, and of a
      * list of nodes. Either may be NULL. */
     const char *content_pattern, *cluster_pattern;
+    /* Its files of jobs also say what they ran on. A scenario without a `cluster` gets its agents
+     * by `trace_read_agents` on that same file, with `limit` 0. */
     bool implies_cluster;
     /* Both are NULL for `yaml`, which the loader reads itself. `read_agents` is NULL for any
      * format that holds no cluster. */
@@ -81,9 +83,3 @@ bool trace_read_agents(const TraceFormat *format, const TraceOptions *options, S
                        WarningSink *warnings, GError **error);
 bool trace_read_jobs(const TraceFormat *format, const TraceOptions *options, Workload *workload,
                      WarningSink *warnings, GError **error);
-
-/* Whether a file of jobs also says what they ran on, as `swf` and `sls` do. A scenario without a
- * `cluster` gets its agents by `trace_read_agents` on that same file, with `limit` 0. */
-static inline bool trace_format_implies_cluster(const TraceFormat *format) {
-    return format->implies_cluster;
-}

@@ -2,7 +2,7 @@
  * A variant is one choice on each axis. They are numbered with the last axis changing fastest. */
 #pragma once
 
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 #include "study/plan.h"
 
 typedef struct {

@@ -155,7 +155,7 @@ Test(csv_trace, counts_short_rows_and_lost_digits_once) {
     Reading *reading = sample_jobs(sample);
     cr_expect_eq(reading->repaired, 2);
     expect_warning(reading, "sample:3:1: repaired 2 rows, the first here: the row ends early");
-    expect_warning(reading, "sample:3:1: 2 amounts lose digits");
+    expect_warning(reading, "sample:3:1: 2 amounts lost digits");
     reading_free(reading);
     sample.options.strict = true;
     expect_refused(sample_jobs(sample), "sample:3:1: ", "--strict");

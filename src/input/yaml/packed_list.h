@@ -2,7 +2,7 @@
  * the rest of the file has been, and as nodes they would take five times the memory. */
 #pragma once
 
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 
 PackedList *packed_list_new(void);
 void packed_list_free(PackedList *list);

@@ -1,4 +1,4 @@
-#include "input/yaml_events.h"
+#include "input/yaml/events.h"
 
 #include "input/limits.h"
 

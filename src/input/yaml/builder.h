@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/vector.h"
-#include "input/yaml_events.h"
-#include "input/yaml_tree.h"
+#include "input/yaml/events.h"
+#include "input/yaml/tree.h"
 
 /* Embed it as the first member of whatever takes the items. */
 typedef struct ItemSink ItemSink;

@@ -1,6 +1,6 @@
-#include "input/yaml_text.h"
+#include "input/yaml/text.h"
 
-#include "input/packed_list.h"
+#include "input/yaml/packed_list.h"
 
 #include <string.h>
 
@@ -39,6 +39,14 @@ void yaml_append_text(GString *out, const char *text) {
         yaml_append_quoted(out, text);
 }
 
+void yaml_append_key(GString *out, const char *key) {
+    enum { LONGEST_BARE_KEY = 1000 }; /* YAML looks only 1,024 characters ahead for the colon. */
+    size_t start = out->len;
+    yaml_append_text(out, key);
+    if (out->len - start > LONGEST_BARE_KEY) g_string_insert(out, (gssize)start, "? ");
+    g_string_append(out, ": ");
+}
+
 static void append_packed(GString *out, const Node *list) {
     g_auto(ListCursor) cursor = list_cursor(list, false);
     const char *separator = "";
@@ -60,10 +68,7 @@ void yaml_append_flow(GString *out, const Node *node) {
     if (node->packed != NULL) append_packed(out, node);
     NODE_FOREACH (member, node) {
         if (member != node->members) g_string_append(out, ", ");
-        if (member->key != NULL) {
-            yaml_append_text(out, member->key);
-            g_string_append(out, ": ");
-        }
+        if (member->key != NULL) yaml_append_key(out, member->key);
         yaml_append_flow(out, member->value);
     }
     g_string_append_c(out, node->kind == NODE_MAP ? '}' : ']');

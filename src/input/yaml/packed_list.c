@@ -1,6 +1,6 @@
 /* A node is a tag, its place, and then its text or its members. Numbers take seven bits a byte, and
  * a line is counted from the line of the node's parent. */
-#include "input/packed_list.h"
+#include "input/yaml/packed_list.h"
 
 #include "base/vector.h"
 

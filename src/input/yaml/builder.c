@@ -1,4 +1,4 @@
-#include "input/yaml_builder.h"
+#include "input/yaml/builder.h"
 
 #include "input/limits.h"
 

@@ -1,7 +1,7 @@
 /* libyaml's events, one at a time, with places and with errors that say how to mend the file. */
 #pragma once
 
-#include "input/json_filter.h"
+#include "input/yaml/json_filter.h"
 
 #include <yaml.h>
 

@@ -1,4 +1,4 @@
-#include "input/json_filter.h"
+#include "input/yaml/json_filter.h"
 
 #include <string.h>
 

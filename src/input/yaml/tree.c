@@ -1,7 +1,7 @@
-#include "input/yaml_tree.h"
+#include "input/yaml/tree.h"
 
-#include "input/packed_list.h"
-#include "input/yaml_builder.h"
+#include "input/yaml/builder.h"
+#include "input/yaml/packed_list.h"
 
 #include <string.h>
 
