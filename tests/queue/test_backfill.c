@@ -100,6 +100,16 @@ Test(queue_backfill, easy_on_several_agents) {
                  JOB(m, 2, 1, 99, ""),
          .set = "queue.backfill=easy",
          .outcome = "l=2 l@a m=10 h=10 h@b"},
+        /* The head can spare 1 cpu. a takes it, but in the next pass counts as gone by then. */
+        {.why = "with a shadow time of for ever, each pass has its own extra",
+         .cluster = AGENT(n, 4),
+         .jobs = JOB(r, 0, 2, 50, "estimate: forever")
+                 JOB(h, 1, 3, 10, "")
+                 JOB(a, 2, 1, 20, "estimate: forever")
+                 JOB(b, 2, 1, 20, "estimate: forever")
+                 JOB(c, 3, 4, 10, ""),
+         .set = "queue.backfill=easy",
+         .outcome = "a=2 b=3 h=50"},
         {.why = "every resource is kept",
          .cluster = "{name: n, resources: {cpus: 4, mem: 4}}",
          .jobs = JOB(r, 0, 3, 10, "")

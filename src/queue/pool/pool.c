@@ -16,8 +16,8 @@ typedef struct {
     /* Under EASY. */
     Ends *ends;
     MovingShadow shadow;
-    Time promised; /* The shadow time under which stages were last turned down. */
-    double scratch[MAX_RESOURCES];
+    Time promised;               /* The shadow time under which stages were last turned down. */
+    double extra[MAX_RESOURCES]; /* What is free now, and the head can spare at that time. */
 } Pool;
 
 bool pool_is_plain(const Engine *engine, const Policy *policy, Backfill backfill) {
@@ -88,26 +88,27 @@ static Waiter *first_that_fits(const Pool *pool) {
 
 static void fill_in_around(Pool *pool, const Waiter *head) {
     uint32_t width = pool->engine->width;
-    double *amounts = pool->scratch;
-    for (uint32_t r = 0; r < width; r++) amounts[r] = pool->free[r] - head->point[r];
-    pool->promised = shadow_move(&pool->shadow, amounts);
+    double *extra = pool->extra;
+    for (uint32_t r = 0; r < width; r++) extra[r] = pool->free[r] - head->point[r];
+    pool->promised = shadow_move(&pool->shadow, extra);
+    for (uint32_t r = 0; r < width; r++) extra[r] += pool->shadow.vacated[r];
     /* What lasts for ever does not end by a shadow time of for ever. */
-    Allowance allowance = {pool->free, amounts,
+    Allowance allowance = {pool->free, extra,
                            MIN(pool->promised, TIME_FOREVER - 1) - pool->engine->now};
     for (;;) {
-        /* A long task must leave the head enough at the shadow time. */
-        for (uint32_t r = 0; r < width; r++)
-            amounts[r] = pool->free[r] + MIN(pool->shadow.vacated[r] - head->point[r], 0);
+        for (uint32_t r = 0; r < width; r++) extra[r] = MIN(extra[r], pool->free[r]);
         Waiter *waiter = pool_line_find(pool->line, &allowance);
         if (waiter == NULL) return;
+        bool is_long = waiter->stage->spec->estimate > allowance.brief;
+        for (uint32_t r = 0; r < width; r++) extra[r] -= is_long * waiter->point[r];
         counter_add(pool->backfilled, waiter->stage->job->account, 0, 1);
         start(pool, waiter);
     }
 }
 
 /* Shortcut, "standing promise": until a task finishes, the same head gets the same shadow time and
- * extra, unless that time has come. What was turned down would now end later still, so the line's
- * search goes on from where it stopped. */
+ * extra, unless that time has come or never will. What was turned down would now end later still,
+ * so the line's search goes on from where it stopped. */
 static Time schedule(Scheduler *scheduler) {
     Pool *pool = (Pool *)scheduler;
     Waiter *head = pool_line_head(pool->line);
@@ -120,7 +121,8 @@ static Time schedule(Scheduler *scheduler) {
         for (Waiter *waiter; (waiter = first_that_fits(pool)) != NULL;) start(pool, waiter);
         return TIME_FOREVER;
     }
-    if (pool->promised <= pool->engine->now) pool_line_rewind(pool->line);
+    if (pool->promised <= pool->engine->now || pool->promised == TIME_FOREVER)
+        pool_line_rewind(pool->line);
     if (first_that_fits(pool) != NULL) fill_in_around(pool, head);
     return TIME_FOREVER;
 }
@@ -169,7 +171,6 @@ Scheduler *pool_new(Engine *engine, Policy *policy, Backfill backfill, const Cou
                    .free = engine->agents[0].free,
                    .line = pool_line_new(engine->width),
                    .ends = ends,
-                   .shadow = {ends, TIME_UNSET},
-                   .promised = TIME_FOREVER};
+                   .shadow = {ends, TIME_UNSET}};
     return &pool->scheduler;
 }
