@@ -123,11 +123,13 @@ def write_yaml_trace(path, jobs):
 def growth_pairs():
     """Yields a name, the metrics that the cost is divided by, and a small and a large scenario."""
     sizes = {"jobs": 20000, "agent_count": 300, "framework_count": 30, "tasks": 5}
-    overload = sizes | {"load": 20}
+    million = sizes | {"load": 20, "jobs": 11 * sizes["jobs"]}  # So many tasks come to wait.
     for model, settings in MODELS.items():
         per = ("tasks_started", "offers_made") if model == "offers" else ("tasks_started",)
         for label, key in ("jobs", "jobs"), ("agents", "agent_count"), ("frameworks", "framework_count"):
             yield (f"{model}: 10 x {label}", per, generated(**sizes) | settings,
                    generated(**sizes | {key: 10 * sizes[key]}) | settings)
-        yield (f"{model}: 10 x jobs, to a million tasks waiting", per, generated(**overload) | settings,
-               generated(**overload | {"jobs": 11 * sizes["jobs"]}) | settings)
+            small = million | {key: sizes[key]}
+            large = million if key == "jobs" else million | {key: 10 * sizes[key]}
+            yield (f"{model}: 10 x {label}, overloaded", per, generated(**small) | settings,
+                   generated(**large) | settings)
