@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define EXACT_MILLIONTH INT64_C(1000000000000)
+
 /* Mesos's rule: the product is taken in doubles, so 0.5005 gives 500 steps, and not 501. */
 static double book(const ResourceSpace *space, double value) {
     if (space->arithmetic == ARITHMETIC_FLOAT || value == 0) return value;
@@ -76,16 +78,19 @@ Amount amount_from_value(const ResourceSpace *space, double value) {
 }
 
 double exact_to_double(Exact exact) {
-    const int64_t millionth = INT64_C(1000000000000);
     /* Few digits are the rule, and they spare `decimal_to_double` its slow way through text. */
-    Exact millionths = exact / millionth;
-    if (millionths * millionth == exact) return decimal_to_double((Decimal){millionths, -6});
+    Exact millionths = exact / EXACT_MILLIONTH;
+    if (millionths * EXACT_MILLIONTH == exact) return decimal_to_double((Decimal){millionths, -6});
     Decimal decimal = {exact, -EXACT_DECIMALS};
     for (; decimal.digits % 10 == 0; decimal.exponent++) decimal.digits /= 10;
     return decimal_to_double(decimal);
 }
 
 void drift_note(double *drift, ResourceId resource, double booked, Exact exact) {
-    double gap = fabs(booked - exact_to_double(exact));
+    /* Every book comes here at every change. A twin is mostly whole millionths, which the book
+     * gives away, and one division then finds its nearest double. */
+    int64_t millionths = fabs(booked) < 1e9 ? (int64_t)(booked * 1e6 + 0.5) : 0;
+    bool is_short = (Exact)millionths * EXACT_MILLIONTH == exact;
+    double gap = fabs(booked - (is_short ? (double)millionths / 1e6 : exact_to_double(exact)));
     if (gap > drift[resource]) drift[resource] = gap;
 }
