@@ -89,6 +89,16 @@ static bool may_go_now(const Master *master, const Stage *stage, AgentId agent) 
            (stage->spec->constraints == NULL || !stage_waits_for_locality(master, stage, agent));
 }
 
+/* The first at or below `at` in a heap of waiters that may go now, if it is before `best`. */
+static Waiter *first_to_go(const Master *master, AgentId agent, Waiter *const *heap, uint32_t count,
+                           uint32_t at, Waiter *best) {
+    if (at >= count || (best != NULL && waiter_before(best, heap[at]))) return best;
+    if (may_go_now(master, heap[at]->stage, agent)) return heap[at];
+    /* One behind it may be shorter, or may have waited for longer. */
+    best = first_to_go(master, agent, heap, count, 2 * at + 1, best);
+    return first_to_go(master, agent, heap, count, 2 * at + 2, best);
+}
+
 static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count,
                       Time earliest_ready) {
     const Usher *usher = (Usher *)judge;
@@ -100,14 +110,7 @@ static Waiter *choose(ShapeJudge *judge, Waiter *const *waiters, uint32_t count,
          waits_for_locality(master, waiters[0]->stage, earliest_ready, agent)))
         return NULL;
 
-    Waiter *chosen = waiters[0];
-    if (G_UNLIKELY(!may_go_now(master, chosen->stage, agent))) {
-        chosen = NULL; /* One behind it may be shorter, or may have waited for longer. */
-        for (uint32_t i = 1; i < count; i++)
-            if ((chosen == NULL || waiter_before(waiters[i], chosen)) &&
-                may_go_now(master, waiters[i]->stage, agent))
-                chosen = waiters[i];
-    }
+    Waiter *chosen = first_to_go(master, agent, waiters, count, 0, NULL);
     return chosen != NULL && fits(master, usher->offer->unseated, spec->demand) ? chosen : NULL;
 }
 
