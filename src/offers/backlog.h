@@ -49,8 +49,8 @@ static inline bool waiter_before(const Waiter *a, const Waiter *b) {
 /* False only if no stage's demand is within `room`. */
 bool backlog_may_fit(const Backlog *backlog, const double *room);
 
-/* Has the last word on a shape that is within the room. `waiters` are its stages, the first of
- * them at the front. None was ready before `earliest_ready`. It returns the one to take, or NULL to
+/* Has the last word on a shape that is within the room. `waiters` are its stages, as a binary
+ * heap. None was ready before `earliest_ready`. It returns the one to take, or NULL to
  * go on to the next shape. */
 typedef struct ShapeJudge ShapeJudge;
 struct ShapeJudge {
@@ -58,4 +58,5 @@ struct ShapeJudge {
                       Time earliest_ready);
 };
 
+/* Puts the shapes within `room` to the judge, in order, until it chooses a stage; or NULL. */
 Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge);

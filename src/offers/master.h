@@ -52,9 +52,10 @@ typedef struct {
     GQueue offers; /* Oldest first, so those in session come before those unread. */
     VECTOR(const Event *) operations; /* That it is yet to make. */
     VECTOR(Waiter *) seated_gangs;    /* That got their last seat in this session. */
-    uint64_t session, session_jobs, session_tasks;
-    Time next_look; /* When a timer of its will next fire; TIME_UNSET if none is set. */
-    Time thinking_until;
+    uint64_t session; /* The number of its latest one, among those of all frameworks. */
+    uint64_t session_jobs, session_tasks; /* That it has seated there. */
+    Time next_look;             /* When a timer of its will next fire; TIME_UNSET if none is set. */
+    Time thinking_until;        /* TIME_UNSET unless it is thinking. */
     bool may_gain_capabilities; /* Through an event. */
     bool in_session, has_news;
     bool saw_preference; /* A task of this session passed up an offer for want of locality. */
@@ -67,14 +68,14 @@ typedef struct {
     /* The gangs that hold seats. While one of them lacks a seat no other may begin, or the
      * framework could deadlock with itself. */
     GQueue seating;
-    uint64_t waiting, unseated;
+    uint64_t waiting, unseated; /* Tasks: all that wait, and those of them that have no seat. */
     bool subscribed, suppressed;
 } Desk;
 
 typedef struct {
     GQueue offers;
-    Bag *total; /* While it is down, or about to change: with its dynamic reservations. */
-    Attributes attributes;
+    Bag *total; /* While it has failed: its last total, for its dynamic reservations and volumes. */
+    Attributes attributes;  /* As the allocator last heard of them. */
     uint32_t window_serial; /* Voids the replies to inverse offers for an earlier window. */
 } Host;
 
@@ -101,7 +102,9 @@ typedef struct {
     Framework *frameworks;
     Desk *desks; /* By AccountId. */
     Host *hosts; /* By AgentId. */
-    Slots offers, waiters, job_sessions, inverse_replies;
+    Slots offers, inverse_replies;
+    Slots waiters;      /* By a stage's slot. */
+    Slots job_sessions; /* By a job's slot: the last session that seated a task of it. */
     BacklogStore backlogs;
     TimeHeap timers;
     VECTOR(Framework *) with_news; /* Frameworks that have offers to look at in this round. */
@@ -140,11 +143,12 @@ void behaviour_read(Behaviour *behaviour, ResourceSpace *space, const Settings *
 /* offer.c */
 void log_offer(const Master *master, const char *kind, AccountId account, AgentId agent,
                const Bag *resources, const char *detail);
+/* Takes over the grant's reference, and puts the offer at the end of `list`. */
 Offer *offer_open(Master *master, Grant grant, OfferState state, GQueue *list);
 void offer_set_timeout(Master *master, Offer *offer);
 void offer_count_time(const Master *master, Offer *offer); /* Before `resources` changes. */
 void offer_close(Master *master, Offer *offer);            /* It recovers nothing. */
-void offer_unseat(Master *master, Offer *offer);
+void offer_unseat(Master *master, Offer *offer);           /* Its tasks wait for a seat again. */
 void offer_rescind(Master *master, Offer *offer, Time refuse, const char *why);
 void offers_rescind_of_agent(Master *master, AgentId agent, const char *why);
 void offers_rescind_of_account(Master *master, AccountId account, const char *why); /* NO_ID: all */
@@ -166,15 +170,17 @@ void framework_update(Master *master, const Event *event);
 /* seating.c */
 /* Under `float` the room is padded, so that a near miss reaches the fit test and is counted. */
 void measure_room(const Master *master, const Bag *resources, double *room);
-bool desk_may_use(const Desk *desk, const double *room);
+bool desk_may_use(const Desk *desk, const double *room); /* False only if it surely cannot. */
+/* Without `away_too` it stops at the first task that would rather be elsewhere. */
 void seat_tasks(Master *master, Offer *offer, bool away_too);
 bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId agent);
 bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent);
 
 /* session.c */
-void session_receive(Master *master, Grant grant);
+void session_receive(Master *master, Grant grant); /* Takes over its reference. */
 Bidders session_bidders(void);
 void session_note_news(Master *master, Framework *framework); /* It advances in this round. */
+/* Reads and answers its offers as far as the clock allows, and sets a timer for the rest. */
 void session_advance(Master *master, Framework *framework);
 
 /* operations.c */
@@ -183,7 +189,7 @@ void operation_by_operator(Master *master, const Event *event, AgentId agent);
 void operation_wait_for_offer(Master *master, const Event *event);
 bool operations_await_offer(const Master *master, AccountId account);
 void operations_make_from(Master *master, Offer *offer);
-void operations_give_up(Master *master, Framework *framework);
+void operations_give_up(Master *master, Framework *framework); /* They count as conflicts. */
 
 /* rescind.c: takes out of the agent's offers what an operation is to consume. */
 void rescind_for_operation(Master *master, AgentId agent, Bag *consumed);
@@ -200,7 +206,7 @@ Slots drain_new_replies(void);
 /* roles.c */
 void roles_weight_changed(Master *master, RoleId role);
 void roles_quota_changed(Master *master, RoleId role);
-void roles_refresh_quotas(Master *master);
+void roles_refresh_quotas(Master *master); /* Works out percentages for the present cluster. */
 void roles_warn_of_nested_quota(const Master *master);
 
 /* inspect.c */

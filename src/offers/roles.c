@@ -73,18 +73,19 @@ static void rescind_excess(Master *master, RoleId top, bool within, double *exce
 void roles_quota_changed(Master *master, RoleId role) {
     if (!is_top_level(master, role)) return;
     uint32_t width = master->engine->width;
-    double amounts[MAX_RESOURCES];
+    double capacity[MAX_RESOURCES];
     Bounds bounds;
-    measure_capacity(master->engine, amounts);
-    pass_on_quota(master, role, amounts, &bounds);
+    measure_capacity(master->engine, capacity);
+    pass_on_quota(master, role, capacity, &bounds);
 
     const double *consumed = allocator_consumption(master->allocator, role);
     if (consumed == NULL) return;
-    for (ResourceId r = 0; r < width; r++) amounts[r] = consumed[r] - bounds.limit[r];
-    rescind_excess(master, role, true, amounts);
+    double excess[MAX_RESOURCES];
+    for (ResourceId r = 0; r < width; r++) excess[r] = consumed[r] - bounds.limit[r];
+    rescind_excess(master, role, true, excess);
     consumed = allocator_consumption(master->allocator, role);
-    for (ResourceId r = 0; r < width; r++) amounts[r] = bounds.guarantee[r] - consumed[r];
-    rescind_excess(master, role, false, amounts);
+    for (ResourceId r = 0; r < width; r++) excess[r] = bounds.guarantee[r] - consumed[r];
+    rescind_excess(master, role, false, excess);
 }
 
 static void warn_if_nested(const Master *master, RoleId role, uint32_t terms, Place place) {

@@ -15,19 +15,27 @@ static Bag *raw(Bag *bag) {
     return bag_is_plain(bag) ? bag_ref(bag) : bag_retagged(bag, as_raw, NULL);
 }
 
-/* What tasks and offers on the agent hold: for one account, or with NO_ID for all. */
+/* Of ranges and sets. */
+static double count_members(const Bag *bag) {
+    double members = 0;
+    BAG_FOREACH (entry, bag) members += entry->is_scalar ? 0 : entry->booked;
+    return members;
+}
+
+/* What tasks and offers on the agent hold: for one account, or with NO_ID for all. `members`
+ * grows by those of each, so one that two of them hold counts twice. */
 static Bag *really_held(const Master *master, AgentId id, AccountId account, double *members) {
     Bag *held = NULL;
     for (const Task *task = master->engine->agents[id].tasks; task; task = task->next_on_agent) {
         if (account != NO_ID && task->stage->job->account != account) continue;
         bag_add(&held, task->granted);
-        BAG_FOREACH (entry, task->granted) *members += entry->is_scalar ? 0 : entry->booked;
+        *members += count_members(task->granted);
     }
     for (const GList *link = master->hosts[id].offers.head; link != NULL; link = link->next) {
         const Offer *offer = link->data;
         if (account != NO_ID && offer->account != account) continue;
         bag_add(&held, offer->resources);
-        BAG_FOREACH (entry, offer->resources) *members += entry->is_scalar ? 0 : entry->booked;
+        *members += count_members(offer->resources);
     }
     return held;
 }
@@ -53,8 +61,7 @@ static const char *find_fault(const Master *master, AgentId id) {
 
     double members = 0;
     g_autoptr(Bag) everything = really_held(master, id, NO_ID, &members);
-    BAG_FOREACH (entry, everything) members -= entry->is_scalar ? 0 : entry->booked;
-    if (members != 0) return "has given out a port or an item twice";
+    if (members != count_members(everything)) return "has given out a port or an item twice";
     bag_add(&everything, allocator_available(master->allocator, id));
     if (!agree(everything, total)) return "has a total that is not what is free, offered and used";
 
