@@ -44,11 +44,10 @@ static void let_frameworks_act(Master *master) {
 }
 
 static void run(Master *master) {
-    const Allocation *allocation = NULL;
     /* A framework's operation would call the allocator in the middle of the run. */
-    if (master->pending_operations == 0 && !master->engine->logging)
-        allocation = allocator_run_with(master->allocator, &master->bidders);
-    if (allocation == NULL) allocation = allocator_run(master->allocator);
+    bool may_bounce = master->pending_operations == 0 && !master->engine->logging;
+    const Allocation *allocation =
+        allocator_run(master->allocator, may_bounce ? &master->bidders : NULL);
     for (uint32_t i = 0; i < allocation->grants.count; i++)
         session_receive(master, allocation->grants.at[i]);
     for (uint32_t i = 0; i < allocation->inverse_offers.count; i++)

@@ -8,8 +8,9 @@ static bool answers_at_once(const Framework *framework) {
            (framework->in_session || framework->offers.length == 0);
 }
 
-/* Whether the account will have suppressed before the next run. Its revive will then clear every
- * filter, so none need be made. Under `float` a seated task may yet fail to start. */
+/* The last word shortcut, for an account that is answering: whether it will have suppressed before
+ * the next run. Its revive will then clear every filter, so none need be made. Under `float` a
+ * seated task may yet fail to start. */
 static bool is_about_to_suppress(const Master *master, const Desk *desk) {
     const Framework *framework = desk->framework;
     return desk->unseated == 0 && framework->behaviour.suppresses &&
@@ -19,9 +20,8 @@ static bool is_about_to_suppress(const Master *master, const Desk *desk) {
 
 static void give_back(Master *master, AccountId account, AgentId agent, Bag *resources) {
     const Desk *desk = &master->desks[account];
-    bool needs_filter = !answers_at_once(desk->framework) || !is_about_to_suppress(master, desk);
-    allocator_recover(master->allocator, account, agent, resources,
-                      needs_filter ? desk->framework->behaviour.refuse : 0);
+    Time refuse = is_about_to_suppress(master, desk) ? 0 : desk->framework->behaviour.refuse;
+    allocator_recover(master->allocator, account, agent, resources, refuse);
 }
 
 static void decline(Master *master, AccountId account, AgentId agent, Bag *resources) {

@@ -103,9 +103,10 @@ static inline bool bag_is_plain(const Bag *bag) {
 /* With each tag replaced by what `retag` makes of it and of `with`. */
 Bag *bag_retagged(const Bag *bag, Tag (*retag)(const ResourceSpace *, TagId, const Tag *with),
                   const Tag *with);
-Bag *bag_unreserved(Bag *bag);           /* With every reservation dropped. */
-Bag *bag_revocable(Bag *bag);            /* With every entry made revocable. */
-Bag *bag_serving(Bag *bag, RoleId role); /* The part that `role` may use. */
+Bag *bag_unreserved(Bag *bag); /* With every reservation dropped. */
+Bag *bag_revocable(Bag *bag);  /* With every entry made revocable. */
+Bag *bag_serving(Bag *bag,
+                 RoleId role); /* The part that `role` may use; for NO_ID, that all may. */
 bool bag_has_revocable(const Bag *bag);
 uint32_t bag_count_rounded(const Bag *bag); /* Entries that booking took digits from. */
 

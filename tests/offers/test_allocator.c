@@ -76,7 +76,7 @@ static void expect_offers(Rig *rig, const char *expected) {
     g_autoptr(GString) text = g_string_new("");
     const Allocation none = {0};
     const Allocation *run =
-        allocator_run_is_due(rig->allocator) ? allocator_run(rig->allocator) : &none;
+        allocator_run_is_due(rig->allocator) ? allocator_run(rig->allocator, NULL) : &none;
     for (uint32_t i = 0; i < run->grants.count; i++) {
         Grant grant = run->grants.at[i];
         g_autoptr(Bag) granted = grant.resources;
@@ -206,7 +206,7 @@ Test(allocator, case_19_weighted_roles) {
         allocator_set_paused(rig->allocator, false);
         cr_expect_not(allocator_run_is_due(rig->allocator));
         allocator_tick(rig->allocator);
-        const Allocation *run = allocator_run(rig->allocator);
+        const Allocation *run = allocator_run(rig->allocator, NULL);
         int counts[3] = {0};
         for (uint32_t i = 0; i < run->grants.count; i++) {
             counts[run->grants.at[i].account]++;

@@ -9,7 +9,7 @@
 
 enum { SHUFFLE_ROUNDS = 4 };
 
-/* A Feistel network over `places` numbers, a power of two. With no rounds it is the identity. */
+/* A Feistel network over `places` numbers, a power of two. Unless it shuffles, the identity. */
 typedef struct {
     uint32_t places, low_bits;
     bool shuffles;

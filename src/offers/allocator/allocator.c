@@ -67,6 +67,8 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->bounced_amounts);
     g_free(allocator->quotas.at);
     g_free(allocator->agents_with_windows.at);
+    g_free(allocator->special_agents.at);
+    g_free(allocator->contenders.at);
     g_free(allocator->wake_at);
     g_free(allocator->asked_agents.at);
     g_free(allocator->visited.at);
@@ -91,16 +93,9 @@ void allocator_tick(Allocator *allocator) {
     allocator_ask_for_run(allocator);
 }
 
-void forget_asked_run(Allocator *allocator) {
-    allocator->asked_for_all = false;
-    for (uint32_t i = 0; i < allocator->asked_agents.count; i++)
-        allocator->agents[allocator->asked_agents.at[i]].asked_for = false;
-    allocator->asked_agents.count = 0;
-}
-
 void allocator_set_paused(Allocator *allocator, bool paused) {
     allocator->paused = paused;
-    if (paused) forget_asked_run(allocator);
+    if (paused) run_forget_asked(allocator);
 }
 
 bool allocator_run_is_due(const Allocator *allocator) {

@@ -141,17 +141,6 @@ typedef struct {
     VECTOR(InverseOffer) inverse_offers;
 } Allocation;
 
-void allocator_set_time(Allocator *allocator, Time now); /* It never goes back. */
-void allocator_ask_for_run(Allocator *allocator);        /* Over all agents. */
-void allocator_tick(Allocator *allocator);               /* The same, from the periodic timer. */
-/* Runs that are asked for while it is paused are dropped, and resuming asks for none. */
-void allocator_set_paused(Allocator *allocator, bool paused);
-bool allocator_run_is_due(const Allocator *allocator);
-/* Makes the run that was asked for. The result is valid until the next one. */
-const Allocation *allocator_run(Allocator *allocator);
-/* No tick before this time can do anything, unless another call comes first. */
-Time allocator_idle_until(const Allocator *allocator);
-
 typedef enum {
     REPLY_LATER,       /* It wants the grant, or cannot say yet. */
     REPLY_DECLINE,     /* It would give it all back as soon as the run is over. */
@@ -167,10 +156,18 @@ struct Bidders {
     void (*count_declined)(Bidders *bidders, AccountId account, uint32_t grants);
 };
 
-/* The bounce shortcut: the same run as `allocator_run`, followed by the recovery of whatever was
- * declined, but a declined grant may be only counted. The others go to `receive` as they are made.
- * Returns NULL, and does nothing, where that would not give the same result. */
-const Allocation *allocator_run_with(Allocator *allocator, Bidders *bidders);
+void allocator_set_time(Allocator *allocator, Time now); /* It never goes back. */
+void allocator_ask_for_run(Allocator *allocator);        /* Over all agents. */
+void allocator_tick(Allocator *allocator);               /* The same, from the periodic timer. */
+/* Runs that are asked for while it is paused are dropped, and resuming asks for none. */
+void allocator_set_paused(Allocator *allocator, bool paused);
+bool allocator_run_is_due(const Allocator *allocator);
+/* Makes the run that was asked for. The result is valid until the next one. Given `bidders`, it may
+ * deal with them at once, and then returns no grants: one that they decline is only counted and
+ * filtered, as if recovered right after the run, and the others go to `receive`. */
+const Allocation *allocator_run(Allocator *allocator, Bidders *bidders);
+/* No tick before this time can do anything, unless another call comes first. */
+Time allocator_idle_until(const Allocator *allocator);
 
 /* Questions, none of which changes a decision. The bags are borrowed. */
 

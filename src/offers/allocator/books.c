@@ -1,10 +1,6 @@
 /* Each agent's books: its total, what is free, and who holds the rest. */
 #include "offers/allocator/state.h"
 
-static bool is_float(const Allocator *allocator) {
-    return allocator->options.space->arithmetic == ARITHMETIC_FLOAT;
-}
-
 static void note_drift(const Bag *bag, double *drift) {
     BAG_FOREACH_SCALAR (entry, bag) drift_note(drift, entry->resource, entry->booked, entry->exact);
 }
@@ -23,7 +19,7 @@ static void review(Allocator *allocator, AgentId id) {
 static void derive_free(Allocator *allocator, AgentBook *book) {
     bag_replace(&book->free, bag_ref(book->total));
     bag_subtract(&book->free, book->held);
-    if (!is_float(allocator)) return;
+    if (!allocator_is_float(allocator)) return;
     note_drift(book->held, allocator->options.rounding->max_drift);
     note_drift(book->free, allocator->options.rounding->max_drift);
 }
@@ -43,7 +39,8 @@ void book_settle_latest(Allocator *allocator, AgentBook *book) {
     }
     bag_add(&holding->resources, book->latest);
     bag_replace(&book->latest, NULL);
-    if (is_float(allocator)) note_drift(holding->resources, allocator->options.rounding->max_drift);
+    if (allocator_is_float(allocator))
+        note_drift(holding->resources, allocator->options.rounding->max_drift);
 }
 
 void book_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources) {
@@ -60,6 +57,7 @@ void book_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resour
         bag_subtract(&book->free, resources);
     }
     review(allocator, id);
+    if (allocator->quotas.count > 0) quota_tally(allocator, book, account, resources, 1);
     tenant_grant(allocator->tree, allocator->clients[account].tenant, resources);
 }
 
@@ -78,7 +76,7 @@ static void take_from_holdings(Allocator *allocator, AgentBook *book, AccountId 
     Holding *holding = find_holding(book, account);
     if (holding == NULL) return; /* Under `float`, it may have been rounded away. */
     bag_subtract(&holding->resources, resources);
-    if (is_float(allocator)) {
+    if (allocator_is_float(allocator)) {
         RoundingErrors *rounding = allocator->options.rounding;
         note_drift(holding->resources, rounding->max_drift);
         rounding->ledger_faults +=
@@ -102,6 +100,7 @@ void allocator_recover(Allocator *allocator, AccountId account, AgentId agent, B
     else
         take_from_holdings(allocator, book, account, resources);
     review(allocator, agent);
+    if (allocator->quotas.count > 0) quota_tally(allocator, book, account, resources, -1);
 
     const Client *client = &allocator->clients[account];
     if (client->tenant != NULL) tenant_hold(allocator->tree, client->tenant, resources, -1);
@@ -122,7 +121,17 @@ static void count_total(Allocator *allocator, const Bag *total, int sign) {
                                      ? exact_to_double(allocator->exact_capacity[r])
                                      : allocator->capacity[r] + sign * entry->booked;
     }
-    if (!bag_is_plain(total)) allocator->tagged_agents += (uint32_t)sign;
+}
+
+void book_classify(Allocator *allocator, AgentId id) {
+    AgentBook *book = &allocator->agents[id];
+    bool is_special = book->has_window || !bag_is_plain(book->total);
+    if (is_special == book->is_special) return;
+    book->is_special = is_special;
+    if (is_special)
+        VECTOR_PUSH(allocator->special_agents, id);
+    else
+        agent_list_remove(&allocator->special_agents, id);
 }
 
 static void set_total(Allocator *allocator, AgentBook *book, Bag *total) {
@@ -131,6 +140,8 @@ static void set_total(Allocator *allocator, AgentBook *book, Bag *total) {
     tenant_tree_set_capacity(allocator->tree, allocator->capacity);
     bag_replace(&book->total, bag_ref(total));
     book->has_gpus = bag_total(total, allocator->gpus) > 0;
+    book_classify(allocator, (AgentId)(book - allocator->agents));
+    allocator->tally_is_current = false;
 }
 
 void book_ask_for_run(Allocator *allocator, AgentId id) {
@@ -142,7 +153,7 @@ void book_ask_for_run(Allocator *allocator, AgentId id) {
 void allocator_add_agent(Allocator *allocator, AgentId id, Bag *total) {
     AgentBook *book = &allocator->agents[id];
     book->present = book->active = true;
-    book->derives_free = is_float(allocator);
+    book->derives_free = allocator_is_float(allocator);
     book->latest_grantee = NO_ID;
     set_total(allocator, book, total);
     book->free = bag_ref(total);
@@ -214,7 +225,7 @@ static void convert(Bag **bag, const Conversion *conversion) {
 static void convert_total(Allocator *allocator, AgentBook *book, const Conversion *conversion) {
     g_autoptr(Bag) total = bag_ref(book->total);
     convert(&total, conversion);
-    if (is_float(allocator)) {
+    if (allocator_is_float(allocator)) {
         bool sums_changed = false;
         BAG_FOREACH (entry, conversion->consumed)
             sums_changed |=
@@ -263,7 +274,8 @@ Bag *allocator_held(Allocator *allocator, AccountId account, AgentId agent) {
 }
 
 void allocator_read_drift(const Allocator *allocator, double *drift) {
-    for (AgentId id = 0; is_float(allocator) && id < allocator->options.agent_count; id++) {
+    for (AgentId id = 0; allocator_is_float(allocator) && id < allocator->options.agent_count;
+         id++) {
         const AgentBook *book = &allocator->agents[id];
         note_drift(book->total, drift);
         note_drift(book->held, drift);

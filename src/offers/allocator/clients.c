@@ -44,7 +44,8 @@ static void update_standing(Allocator *allocator, AccountId account) {
     FrameworkId framework = allocator->options.accounts[account].framework;
     bool active =
         client->subscribed && !client->suppressed && allocator->frameworks[framework].active;
-    if (client->tenant == NULL || active == client->tenant->view.active) return;
+    if (client->tenant == NULL || active == client->active) return;
+    client->active = active;
     tenant_set_active(allocator->tree, client->tenant, active);
     if (active) allocator->everyone_wakes = true;
     allocator->active_clients = allocator->active_clients + active - !active;
@@ -61,6 +62,7 @@ static void subscribe(Allocator *allocator, AccountId account, const FrameworkIn
     client->accepts_gpus = info->accepts_gpus;
     client->accepts_revocable = info->accepts_revocable;
     client->minimum = info->minimum != NULL ? info->minimum : allocator->options.minimum;
+    allocator->has_own_minimums |= info->minimum != NULL;
     update_standing(allocator, account);
 }
 

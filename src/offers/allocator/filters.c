@@ -19,11 +19,10 @@ static void push(Allocator *allocator, AgentBook *book, AccountId account, Bag *
                 (Filter){bag_ref(refused), expiry, account, allocator->clients[account].epoch});
 }
 
-Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+void filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
                  Time refuse) {
     Time expiry = begin_refusal(allocator, &allocator->clients[account], refuse);
     push(allocator, book, account, refused, expiry);
-    return expiry;
 }
 
 /* A lane whose filters have all run out can change hands as it is. */
@@ -41,17 +40,18 @@ static bool find_lane(Allocator *allocator, AccountId account) {
     return true;
 }
 
-Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse) {
+void filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse) {
     AgentBook *book = &allocator->agents[id];
     Client *client = &allocator->clients[account];
-    if (client->lane == NO_ID && !find_lane(allocator, account))
-        return filters_add(allocator, book, account, book->free, refuse);
+    if (client->lane == NO_ID && !find_lane(allocator, account)) {
+        filters_add(allocator, book, account, book->free, refuse);
+        return;
+    }
     Time expiry = begin_refusal(allocator, client, refuse);
     if (book->refused_in_lanes == NULL) book->refused_in_lanes = bag_ref(book->free);
     allocator->lanes.expiries[client->lane][id] = expiry;
     Time *last = &allocator->lanes.last_expiry[client->lane];
     *last = MAX(*last, expiry);
-    return expiry;
 }
 
 static void move_out_of_lanes(Allocator *allocator, AgentId id) {

@@ -12,10 +12,7 @@ void maintenance_forget_agent(Allocator *allocator, AgentId id) {
     book->inverse_offers.count = 0;
     if (!book->has_window) return;
     book->has_window = false;
-    uint32_t at = 0;
-    while (allocator->agents_with_windows.at[at] != id) at++;
-    allocator->agents_with_windows.at[at] =
-        allocator->agents_with_windows.at[--allocator->agents_with_windows.count];
+    agent_list_remove(&allocator->agents_with_windows, id);
 }
 
 void maintenance_forget_framework(Allocator *allocator, FrameworkId framework, bool only_filters) {
@@ -32,6 +29,7 @@ void allocator_update_unavailability(Allocator *allocator, AgentId agent, bool h
     maintenance_forget_agent(allocator, agent);
     allocator->agents[agent].has_window = has_window;
     if (has_window) VECTOR_PUSH(allocator->agents_with_windows, agent);
+    book_classify(allocator, agent);
     book_ask_for_run(allocator, agent);
 }
 

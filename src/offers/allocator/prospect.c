@@ -14,13 +14,13 @@ Prospect allocator_prospect(Allocator *allocator, AccountId account, AgentId age
                             Time since) {
     AgentBook *book = &allocator->agents[agent];
     const Client *client = &allocator->clients[account];
-    g_autoptr(Bag) candidate = run_usable_part(allocator, book, client);
+    g_autoptr(Bag) candidate = usable_part(book, book->free, client);
     if (!would_hold(candidate, demand)) return PROSPECT_NONE;
     if (!minimum_size_met(client->minimum, candidate)) return PROSPECT_FILTERED;
     if (allocator->quotas.count > 0) {
         g_autoptr(Bag) owed = quota_is_unmet(allocator, client->role) ? bag_ref(candidate) : NULL;
-        if (owed != NULL) quota_trim(allocator, client->role, true, &owed);
-        quota_trim(allocator, client->role, false, &candidate);
+        if (owed != NULL) quota_trim(allocator, client->role, PASS_GUARANTEES, &owed);
+        quota_trim(allocator, client->role, PASS_EVERYONE, &candidate);
         if (would_hold(owed, demand)) bag_replace(&candidate, g_steal_pointer(&owed));
         if (!would_hold(candidate, demand)) return PROSPECT_QUOTA;
     }

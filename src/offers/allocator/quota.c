@@ -10,11 +10,16 @@ static RoleQuota *quota_above(const Allocator *allocator, RoleId role) {
     return allocator->roles[role_top(&allocator->options.space->roles, role)].quota;
 }
 
+/* NULL also for NO_ID. */
+static RoleQuota *own_quota(const Allocator *allocator, RoleId role) {
+    return role == NO_ID ? NULL : allocator->roles[role].quota;
+}
+
 static RoleQuota *add_quota(Allocator *allocator, RoleId role) {
     size_t width = allocator->width;
     RoleQuota *quota = g_new(RoleQuota, 1);
-    double *amounts = g_new0(double, 3 * width + 1);
-    *quota = (RoleQuota){role, amounts, amounts + width, amounts + 2 * width};
+    double *amounts = g_new0(double, 4 * width + 1);
+    *quota = (RoleQuota){role, amounts, amounts + width, amounts + 2 * width, amounts + 3 * width};
     VECTOR_PUSH(allocator->quotas, quota);
     return allocator->roles[role].quota = quota;
 }
@@ -40,29 +45,52 @@ void allocator_update_quota(Allocator *allocator, RoleId role, const double *gua
     }
     if (!says_anything) drop_quota(allocator, quota);
     allocator->everyone_wakes = true;
+    allocator->tally_is_current = false;
 }
 
-static void add_plain(const Bag *bag, double *amounts) {
+static void add_plain(const Bag *bag, double sign, double *amounts) {
     BAG_FOREACH (entry, bag)
-        if (is_plain_scalar(entry)) amounts[entry->resource] += entry->booked;
+        if (is_plain_scalar(entry)) amounts[entry->resource] += sign * entry->booked;
 }
 
-static void charge_holding(const Allocator *allocator, AccountId account, const Bag *held) {
+static void tally_holding(const Allocator *allocator, AccountId account, const Bag *held,
+                          double sign) {
     RoleQuota *quota = quota_above(allocator, allocator->clients[account].role);
-    if (quota != NULL) add_plain(held, quota->consumed);
+    if (quota != NULL) add_plain(held, sign, quota->tally);
 }
 
-static void survey_agent(Allocator *allocator, const AgentBook *book) {
-    add_plain(book->free, allocator->headroom);
-    if (book->latest != NULL) charge_holding(allocator, book->latest_account, book->latest);
+static void tally_agent(Allocator *allocator, const AgentBook *book) {
+    add_plain(book->free, 1, allocator->free_tally);
+    if (book->latest != NULL) tally_holding(allocator, book->latest_account, book->latest, 1);
     for (uint32_t i = 0; i < book->holdings.count; i++)
-        charge_holding(allocator, book->holdings.at[i].account, book->holdings.at[i].resources);
+        tally_holding(allocator, book->holdings.at[i].account, book->holdings.at[i].resources, 1);
     if (bag_is_plain(book->total)) return;
     BAG_FOREACH_SCALAR (entry, book->total) {
         RoleId owner = allocator->options.space->tags.at[entry->tag].role;
         RoleQuota *quota = owner == NO_ID ? NULL : quota_above(allocator, owner);
-        if (quota != NULL) quota->consumed[entry->resource] += entry->booked;
+        if (quota != NULL) quota->tally[entry->resource] += entry->booked;
     }
+}
+
+static void tally_afresh(Allocator *allocator) {
+    for (ResourceId r = 0; r < allocator->width; r++) {
+        allocator->free_tally[r] = 0;
+        for (uint32_t i = 0; i < allocator->quotas.count; i++)
+            allocator->quotas.at[i]->tally[r] = 0;
+    }
+    for (AgentId id = 0; id < allocator->options.agent_count; id++)
+        tally_agent(allocator, &allocator->agents[id]);
+    allocator->tally_is_current = !allocator->options.no_shortcuts;
+}
+
+/* The tally shortcut: the sums follow each grant and recovery, which spares a run adding up every
+ * agent's books. It is exact where `free` moves by just those whole steps. */
+void quota_tally(Allocator *allocator, const AgentBook *book, AccountId account,
+                 const Bag *resources, double sign) {
+    allocator->tally_is_current &= !book->derives_free;
+    if (!allocator->tally_is_current) return;
+    add_plain(resources, -sign, allocator->free_tally);
+    tally_holding(allocator, account, resources, sign);
 }
 
 static double shortfall(const RoleQuota *quota, ResourceId r) {
@@ -71,16 +99,22 @@ static double shortfall(const RoleQuota *quota, ResourceId r) {
 
 void quota_survey(Allocator *allocator) {
     if (allocator->quotas.count == 0) return;
+    if (!allocator->tally_is_current) tally_afresh(allocator);
     for (ResourceId r = 0; r < allocator->width; r++) {
-        allocator->headroom[r] = allocator->required[r] = 0;
-        for (uint32_t i = 0; i < allocator->quotas.count; i++)
-            allocator->quotas.at[i]->consumed[r] = 0;
+        allocator->headroom[r] = allocator->free_tally[r];
+        allocator->required[r] = 0;
+        for (uint32_t i = 0; i < allocator->quotas.count; i++) {
+            RoleQuota *quota = allocator->quotas.at[i];
+            quota->consumed[r] = quota->tally[r];
+            allocator->required[r] += shortfall(quota, r);
+        }
     }
-    for (AgentId id = 0; id < allocator->options.agent_count; id++)
-        survey_agent(allocator, &allocator->agents[id]);
-    for (uint32_t i = 0; i < allocator->quotas.count; i++)
-        for (ResourceId r = 0; r < allocator->width; r++)
-            allocator->required[r] += shortfall(allocator->quotas.at[i], r);
+}
+
+bool quota_any_is_unmet(const Allocator *allocator) {
+    for (ResourceId r = 0; allocator->quotas.count > 0 && r < allocator->width; r++)
+        if (allocator->required[r] > 0) return true;
+    return false;
 }
 
 bool quota_is_unmet(const Allocator *allocator, RoleId role) {
@@ -100,9 +134,21 @@ static double allowance(const Allocator *allocator, const RoleQuota *quota, Reso
     return MAX(extra, 0);
 }
 
-void quota_trim(const Allocator *allocator, RoleId role, bool for_guarantee, Bag **candidate) {
-    ResourceSpace *space = allocator->options.space;
+bool quota_allows_minimum(const Allocator *allocator, RoleId role, const MinimumSize *minimum) {
     const RoleQuota *quota = allocator->roles[role].quota;
+    for (uint32_t i = 0; i < minimum->count; i++) {
+        bool allows = true;
+        BAG_FOREACH_SCALAR (needed, minimum->at[i])
+            allows &= allowance(allocator, quota, needed->resource, INFINITY, 0) >= needed->booked;
+        if (allows) return true;
+    }
+    return minimum->count == 0;
+}
+
+void quota_trim(const Allocator *allocator, RoleId role, Pass pass, Bag **candidate) {
+    ResourceSpace *space = allocator->options.space;
+    const RoleQuota *quota = own_quota(allocator, role);
+    bool for_guarantee = pass == PASS_GUARANTEES;
     g_autoptr(Bag) whole = bag_ref(*candidate);
     bool serves_guarantee = false;
     BAG_FOREACH (entry, whole) {
@@ -121,15 +167,28 @@ void quota_trim(const Allocator *allocator, RoleId role, bool for_guarantee, Bag
     if (for_guarantee && !serves_guarantee) bag_replace(candidate, NULL);
 }
 
-void quota_charge(Allocator *allocator, RoleId role, bool for_guarantee, const Bag *granted) {
+static void charge(Allocator *allocator, RoleQuota *quota, ResourceId r, double amount) {
+    if (quota != NULL) quota->consumed[r] += amount;
+    allocator->headroom[r] -= amount;
+}
+
+void quota_charge(Allocator *allocator, RoleId role, Pass pass, const Bag *granted) {
     RoleQuota *quota = allocator->roles[role].quota;
     BAG_FOREACH (entry, granted) {
         if (!is_plain_scalar(entry)) continue;
         ResourceId r = entry->resource;
-        if (for_guarantee) allocator->required[r] -= MIN(entry->booked, shortfall(quota, r));
-        if (quota != NULL) quota->consumed[r] += entry->booked;
-        allocator->headroom[r] -= entry->booked;
+        if (pass == PASS_GUARANTEES)
+            allocator->required[r] -= MIN(entry->booked, shortfall(quota, r));
+        charge(allocator, quota, r, entry->booked);
     }
+}
+
+bool quota_charge_whole(Allocator *allocator, RoleId role, const double *amounts) {
+    RoleQuota *quota = allocator->roles[role].quota;
+    for (ResourceId r = 0; r < allocator->width; r++)
+        if (allowance(allocator, quota, r, amounts[r], 0) < amounts[r]) return false;
+    for (ResourceId r = 0; r < allocator->width; r++) charge(allocator, quota, r, amounts[r]);
+    return true;
 }
 
 const double *allocator_consumption(Allocator *allocator, RoleId role) {

@@ -3,7 +3,11 @@
 
 #include "offers/allocator/agent_order.h"
 #include "offers/allocator/allocator.h"
-#include "policy/tenant_tree.h"
+#include "offers/allocator/lineup.h"
+
+typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
+
+typedef VECTOR(AgentId) AgentList;
 
 typedef struct {
     AccountId account;
@@ -33,8 +37,9 @@ typedef struct {
     AccountId latest_account;
     AccountId latest_grantee; /* Also of a grant that was only counted. */
     bool present, active, listed, has_gpus, has_window;
-    bool offerable; /* Open, and `free` has the allocator's minimum size. */
-    bool asked_for; /* It is among `asked_agents`. */
+    bool is_special; /* It has a window, or resources that are not plain. Else it is ordinary. */
+    bool offerable;  /* Open, and `free` has the allocator's minimum size. */
+    bool asked_for;  /* It is among `asked_agents`. */
     /* As in Mesos, `free` is worked out as `total` less `held`. That differs from keeping `free`
      * itself only under `float` or if the total has shrunk, so otherwise `held` is not kept. */
     bool derives_free;
@@ -55,6 +60,8 @@ typedef struct {
     uint32_t lane; /* Or NO_ID. */
     RoleId role;
     bool subscribed, suppressed, accepts_gpus, accepts_revocable;
+    bool active;              /* Subscribed, not suppressed, and its framework is active. */
+    bool declines_all;        /* In this run. */
     uint32_t bounces;         /* Its grants in this run that were only counted. */
     uint32_t bounces_in_tree; /* Those of them that the sorter has heard of. */
     bool has_filters;         /* It has made one in this epoch. */
@@ -68,7 +75,9 @@ typedef struct {
 /* What only a top-level role with a quota has. Each is an array of amounts. */
 typedef struct {
     RoleId role;
-    double *guarantee, *limit, *consumed;
+    double *guarantee, *limit;
+    double *tally;    /* What the books say that it consumes. */
+    double *consumed; /* The tally at the last survey, and what has been charged since. */
 } RoleQuota;
 
 typedef struct {
@@ -76,7 +85,7 @@ typedef struct {
     RoleQuota *quota;
 } RoleBook;
 
-enum { LANES = 32 };
+enum { LANES = LONGEST_LINEUP };
 
 /* A quicker home for the filters of a few busy accounts, for as long as an agent's free resources
  * stay the same: each has a lane, with an expiry for each agent. */
@@ -89,9 +98,18 @@ typedef struct {
 
 /* What the rota shortcut knows of an agent in this run. */
 typedef struct {
-    uint32_t blocked;  /* A bit for each bidder that has a filter on all that is free. */
-    uint32_t decliner; /* The bidder that it bounced off; or NO_ID. */
+    /* A bit for each bidder that has a filter on all that is free. All are set on the card of a
+     * special agent. */
+    uint32_t blocked;
+    uint32_t decliner; /* The index of the bidder that it bounced off; or NO_ID. */
 } Card;
+
+enum { LONGEST_SHORTLIST = 32 };
+
+typedef struct {
+    uint32_t count;
+    const Tenant *leaves[LONGEST_SHORTLIST];
+} Shortlist;
 
 struct Allocator {
     AllocatorOptions options;
@@ -105,35 +123,68 @@ struct Allocator {
     TenantTree *tree;
     TenantRanker ranker;
     double *launched; /* By account, then by resource. */
-    uint32_t active_clients, offerable_agents, tagged_agents;
+    uint32_t active_clients, offerable_agents;
+    bool has_own_minimums; /* Some client has had one. */
     double capacity[MAX_RESOURCES];
     Exact exact_capacity[MAX_RESOURCES];
+    AgentList agents_with_windows, special_agents;
 
     VECTOR(RoleQuota *) quotas;
+    double free_tally[MAX_RESOURCES]; /* The plain scalars that are free. */
+    bool tally_is_current;
+    /* What unmet guarantees lack, and the free tally: at the last survey, less later charges. */
     double required[MAX_RESOURCES], headroom[MAX_RESOURCES];
-    VECTOR(AgentId) agents_with_windows;
 
     /* The sleep shortcut: a visit to an agent before its `wake_at` would grant nothing. */
     Time *wake_at;
     Time earliest_wake;
     bool everyone_wakes;
 
+    /* The next run. */
     bool paused, asked_for_all;
-    VECTOR(AgentId) asked_agents;
+    AgentList asked_agents;
+
+    /* The run under way. */
     uint32_t runs_this_instant;
-    uint64_t visit;
+    uint64_t visit; /* Counts the visits. */
     Random shuffles;
     AgentOrder order;
-    VECTOR(AgentId) visited;
+    AgentList visited;
+    Allocation allocation;
+
+    /* The bounce shortcut. */
+    Bidders *bidders; /* NULL unless grants may bounce. */
+    VECTOR(AccountId) bounced;
+    double *bounced_amounts; /* Those that the sorter has heard of: by account, then by resource. */
+
+    /* The rota shortcut. */
     Lanes lanes;
     Card *cards;
     double *card_amounts; /* What is free: by agent, then by resource. */
     AgentId *shuffled;
-    Bidders *bidders; /* During a run with the bounce shortcut. */
-    VECTOR(AccountId) bounced;
-    double *bounced_amounts; /* By account, then by resource. */
-    Allocation allocation;
+
+    /* The shortlist shortcut: the active accounts that quota may still serve in this pass. */
+    VECTOR(AccountId) contenders;
+    bool has_listed_contenders;
+
+    Lineup lineup;
 };
+
+static inline bool allocator_is_float(const Allocator *allocator) {
+    return allocator->options.space->arithmetic == ARITHMETIC_FLOAT;
+}
+
+/* Whether it may be granted any ordinary agent that is offerable. */
+static inline bool client_takes_any_agent(const Allocator *allocator, const Client *client) {
+    return client->accepts_gpus && client->minimum == allocator->options.minimum;
+}
+
+/* The last takes its place. */
+static inline void agent_list_remove(AgentList *list, AgentId id) {
+    uint32_t at = 0;
+    while (list->at[at] != id) at++;
+    list->at[at] = list->at[--list->count];
+}
 
 static inline bool book_is_open(const AgentBook *book) {
     return book->present & book->active & book->listed;
@@ -143,27 +194,25 @@ static inline bool book_has_anything(const AgentBook *book) {
     return book->free != NULL && book_is_open(book);
 }
 
-/* allocator.c */
-void forget_asked_run(Allocator *allocator);
-
 /* minimum_size.c */
 bool minimum_size_met(const MinimumSize *minimum, const Bag *bag);
 
 /* clients.c */
+/* Takes it out of the sorter if it neither subscribes nor holds anything. */
 void client_release_if_unused(Allocator *allocator, AccountId account);
 
 /* books.c */
 void book_ask_for_run(Allocator *allocator, AgentId id);
 void book_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources);
-void book_settle_latest(Allocator *allocator, AgentBook *book);
+void book_settle_latest(Allocator *allocator, AgentBook *book); /* Moves it into `holdings`. */
+void book_classify(Allocator *allocator, AgentId id); /* After its total or window has changed. */
 void book_clear(Allocator *allocator, AgentId id);
 
 /* filters.c */
-/* Returns its expiry. */
-Time filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
+void filters_add(Allocator *allocator, AgentBook *book, AccountId account, Bag *refused,
                  Time refuse);
 /* The same for all that is free on the agent, during a visit that began in the lanes. */
-Time filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse);
+void filters_add_in_lane(Allocator *allocator, AgentId id, AccountId account, Time refuse);
 void filters_clear_account(Allocator *allocator, AccountId account);
 void filters_clear_agent(Allocator *allocator, AgentId id);
 /* Starts a visit to the agent, during which `filters_block_until` may be asked. */
@@ -174,31 +223,47 @@ void filters_begin_lane_visit(Allocator *allocator, AgentId id);
 Time filters_block_until(const Allocator *allocator, const AgentBook *book, AccountId account,
                          const Bag *candidate);
 
-/* bounce.c */
-/* Asks the bidders about a grant of all that is free, and counts it if they decline. Returns their
- * reply, and in `*again` when the account may next be granted the same. */
-Reply bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Time *again);
-void bounce_count(Allocator *allocator, AccountId account, AgentBook *book);
-void bounce_settle(Allocator *allocator);
-bool bounce_serve_sole_bidder(Allocator *allocator); /* False if there is none. */
-
-/* rota.c: the pass for everyone over `visited`. False if it cannot serve. */
-bool rota_serve(Allocator *allocator);
-
 /* run.c */
+void run_forget_asked(Allocator *allocator);
+void run_begin_pass(Allocator *allocator, Pass pass); /* Draws its order of the agents. */
 void run_sleep_until(Allocator *allocator, AgentId id, Time time);
 void run_grant(Allocator *allocator, AccountId account, AgentId id, Bag *resources); /* Takes it. */
-typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
-void run_draw_order(Allocator *allocator, Pass pass);
-/* What the account may use of the agent's free resources, before quota. */
-Bag *run_usable_part(const Allocator *allocator, const AgentBook *book, const Client *client);
 
-/* quota.c */
+/* visit.c */
+void visit_agent(Allocator *allocator, AgentId id, Pass pass);
+/* What the client may use of `free`, on that agent, before quota. */
+Bag *usable_part(const AgentBook *book, Bag *free, const Client *client);
+
+/* bounce.c */
+/* Asks the bidders about a grant. True if they decline, and it has been counted and filtered. */
+bool bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Bag *resources);
+void bounce_off(Allocator *allocator, AccountId account, AgentBook *book); /* Counts one there. */
+void bounce_count(Allocator *allocator, AccountId account, uint32_t grants);
+void bounce_settle(Allocator *allocator); /* Tells the sorter and the bidders, as the run ends. */
+
+/* sole_bidder.c and rota.c. Each returns false, and grants nothing, if it cannot serve. */
+bool sole_bidder_serve(Allocator *allocator); /* The whole run. */
+bool rota_serve(Allocator *allocator);        /* The pass for everyone, over `visited`. */
+
+/* shortlist.c */
+bool shortlist_has_contenders(Allocator *allocator, Pass pass);
+/* Lists in order those after `passed` that could be granted a part of `left`; false if too many. */
+bool shortlist_draw_up(Allocator *allocator, const AgentBook *book, Pass pass, Bag *left,
+                       AccountId passed, Shortlist *list);
+
+/* quota.c. What follows `quota_survey` goes by the last one. */
+void quota_tally(Allocator *allocator, const AgentBook *book, AccountId account,
+                 const Bag *resources, double sign); /* 1 for a grant, -1 for a recovery. */
 void quota_survey(Allocator *allocator);
+bool quota_any_is_unmet(const Allocator *allocator); /* Ask before anything is charged. */
 bool quota_is_unmet(const Allocator *allocator, RoleId role);
-/* Cuts `*candidate` down to what the role may have, in the pass for guarantees or in the other. */
-void quota_trim(const Allocator *allocator, RoleId role, bool for_guarantee, Bag **candidate);
-void quota_charge(Allocator *allocator, RoleId role, bool for_guarantee, const Bag *granted);
+/* Whether the pass for everyone could grant the role that much of plain resources. */
+bool quota_allows_minimum(const Allocator *allocator, RoleId role, const MinimumSize *minimum);
+/* Cuts `*candidate` down to what the role may have; with NO_ID, to the most that any role may. */
+void quota_trim(const Allocator *allocator, RoleId role, Pass pass, Bag **candidate);
+void quota_charge(Allocator *allocator, RoleId role, Pass pass, const Bag *granted);
+/* In the pass for everyone: charges plain amounts, or returns false if they would be cut down. */
+bool quota_charge_whole(Allocator *allocator, RoleId role, const double *amounts);
 
 /* maintenance.c */
 void maintenance_forget_agent(Allocator *allocator, AgentId id);

@@ -43,7 +43,7 @@ static void write_flag(JsonWriter *writer, const char *key, bool flag) {
 static void allocate(const Player *player) {
     const Scenario *names = player->names;
     allocator_ask_for_run(player->allocator);
-    const Allocation *allocation = allocator_run(player->allocator);
+    const Allocation *allocation = allocator_run(player->allocator, NULL);
     uint32_t count = allocation->grants.count;
     g_autofree NamedGrant *offers = g_new(NamedGrant, count + 1);
     for (uint32_t i = 0; i < count; i++) {
