@@ -7,7 +7,8 @@ struct ShapeQueue {
     const Bag *demand;
     const Constraints *constraints;
     ShapeQueue *left, *right;
-    uint32_t height; /* Drawn at random; no child's is greater. */
+    const Waiter *first; /* In its subtree. */
+    uint32_t height;     /* Drawn at random; no child's is greater. */
     uint32_t slot, width;
     Time earliest_ready;      /* Of all the stages that it has had. */
     VECTOR(Waiter *) waiters; /* A heap. */
@@ -40,6 +41,7 @@ void backlog_store_clear(BacklogStore *store) {
     for (uint32_t slot = 0; slot < store->queues.taken; slot++)
         g_free(((ShapeQueue *)slots_at(&store->queues, slot))->waiters.at);
     slots_clear(&store->queues);
+    g_free(store->leads.at);
     g_hash_table_unref(store->by_shape);
 }
 
@@ -47,18 +49,38 @@ static const double *own_demand(const ShapeQueue *queue) {
     return queue->amounts + queue->width;
 }
 
+static void take_in(ShapeQueue *queue, const ShapeQueue *child) {
+    if (child == NULL) return;
+    for (uint32_t r = 0; r < queue->width; r++)
+        queue->amounts[r] = MIN(queue->amounts[r], child->amounts[r]);
+    if (waiter_before(child->first, queue->first)) queue->first = child->first;
+}
+
 static ShapeQueue *summarize(ShapeQueue *queue) {
-    for (uint32_t r = 0; r < queue->width; r++) {
-        double smallest = own_demand(queue)[r];
-        if (queue->left != NULL) smallest = MIN(smallest, queue->left->amounts[r]);
-        if (queue->right != NULL) smallest = MIN(smallest, queue->right->amounts[r]);
-        queue->amounts[r] = smallest;
-    }
+    for (uint32_t r = 0; r < queue->width; r++) queue->amounts[r] = own_demand(queue)[r];
+    queue->first = queue->waiters.at[0];
+    take_in(queue, queue->left);
+    take_in(queue, queue->right);
     return queue;
 }
 
+static uint64_t bits_of(double amount) {
+    uint64_t bits = 0;
+    memcpy(&bits, &amount, sizeof bits);
+    return bits;
+}
+
+/* Z-order: the resource whose amounts differ in the highest bit decides. */
 static bool queue_before(const ShapeQueue *a, const ShapeQueue *b) {
-    return waiter_before(a->waiters.at[0], b->waiters.at[0]);
+    bool before = a->slot < b->slot;
+    uint64_t widest = 0;
+    for (uint32_t r = 0; r < a->width; r++) {
+        uint64_t differing = bits_of(own_demand(a)[r]) ^ bits_of(own_demand(b)[r]);
+        if (differing <= widest || (differing ^ widest) <= widest) continue;
+        widest = differing;
+        before = own_demand(a)[r] < own_demand(b)[r];
+    }
+    return before;
 }
 
 /* Everything in `left` comes before everything in `right`. */
@@ -102,6 +124,11 @@ static ShapeQueue *without_queue(ShapeQueue *tree, const ShapeQueue *queue) {
     return summarize(tree);
 }
 
+static void note_new_first(ShapeQueue *tree, const ShapeQueue *queue) {
+    if (tree != queue) note_new_first(queue_before(queue, tree) ? tree->left : tree->right, queue);
+    summarize(tree);
+}
+
 static void put(ShapeQueue *queue, uint32_t position, Waiter *waiter) {
     queue->waiters.at[position] = waiter;
     waiter->position = position;
@@ -142,32 +169,29 @@ void backlog_add(BacklogStore *store, Backlog *backlog, Waiter *waiter) {
     bool is_new = queue->waiters.count == 0;
     Time ready = waiter->stage->ready;
     queue->earliest_ready = is_new ? ready : MIN(queue->earliest_ready, ready);
-    bool goes_first = is_new || waiter_before(waiter, queue->waiters.at[0]);
-    if (goes_first && !is_new) backlog->root = without_queue(backlog->root, queue);
     VECTOR_PUSH(queue->waiters, waiter);
     settle(queue, queue->waiters.count - 1, waiter);
-    if (goes_first) backlog->root = with_queue(backlog->root, queue);
+    if (is_new)
+        backlog->root = with_queue(backlog->root, queue);
+    else if (waiter->position == 0)
+        note_new_first(backlog->root, queue);
 }
 
 void backlog_remove(BacklogStore *store, Backlog *backlog, Waiter *waiter) {
     ShapeQueue *queue = g_steal_pointer(&waiter->queue);
-    bool was_first = waiter->position == 0;
-    if (was_first) backlog->root = without_queue(backlog->root, queue);
     Waiter *last = queue->waiters.at[--queue->waiters.count];
     if (last != waiter) settle(queue, waiter->position, last);
     if (queue->waiters.count == 0) {
+        backlog->root = without_queue(backlog->root, queue);
         g_hash_table_remove(store->by_shape, queue);
         slots_give(&store->queues, queue->slot);
-    } else if (was_first) {
-        backlog->root = with_queue(backlog->root, queue);
+    } else if (waiter->position == 0) {
+        note_new_first(backlog->root, queue);
     }
 }
 
 const Waiter *backlog_first(const Backlog *backlog) {
-    const ShapeQueue *queue = backlog->root;
-    if (queue == NULL) return NULL;
-    while (queue->left != NULL) queue = queue->left;
-    return queue->waiters.at[0];
+    return backlog->root == NULL ? NULL : backlog->root->first;
 }
 
 static bool is_within(const double *amounts, const double *room, uint32_t width) {
@@ -180,17 +204,60 @@ bool backlog_may_fit(const Backlog *backlog, const double *room) {
     return backlog->root != NULL && is_within(backlog->root->amounts, room, backlog->root->width);
 }
 
-static Waiter *search(const ShapeQueue *queue, const double *room, ShapeJudge *judge) {
-    for (; queue != NULL && is_within(queue->amounts, room, queue->width); queue = queue->right) {
-        Waiter *found = search(queue->left, room, judge);
-        if (found == NULL && is_within(own_demand(queue), room, queue->width))
-            found = judge->choose(judge, queue->waiters.at, queue->waiters.count,
-                                  queue->earliest_ready);
-        if (found != NULL) return found;
-    }
-    return NULL;
+static void push_lead(BacklogStore *store, Lead lead) {
+    VECTOR_PUSH(store->leads, lead);
+    Lead *heap = store->leads.at;
+    uint32_t hole = store->leads.count - 1;
+    for (; hole > 0 && waiter_before(lead.first, heap[(hole - 1) / 2].first); hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
+    heap[hole] = lead;
 }
 
-Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge) {
-    return search(backlog->root, room, judge);
+static Lead pop_lead(BacklogStore *store) {
+    Lead *heap = store->leads.at;
+    Lead top = heap[0];
+    uint32_t count = --store->leads.count;
+    uint32_t hole = 0;
+    for (uint32_t child = 1; child < count; child = 2 * hole + 1) {
+        if (child + 1 < count && waiter_before(heap[child + 1].first, heap[child].first)) child++;
+        if (!waiter_before(heap[child].first, heap[count].first)) break;
+        heap[hole] = heap[child];
+        hole = child;
+    }
+    heap[hole] = heap[count];
+    return top;
+}
+
+/* Goes down to the lead's first queue, and makes leads of all else on the way that may fit. */
+static void branch_out(BacklogStore *store, Lead lead, const double *room) {
+    for (const ShapeQueue *tree = lead.tree, *next; tree != NULL; tree = next) {
+        if (tree != lead.first->queue && is_within(own_demand(tree), room, store->width))
+            push_lead(store, (Lead){tree->waiters.at[0], NULL});
+        next = NULL;
+        const ShapeQueue *children[] = {tree->left, tree->right};
+        for (size_t i = 0; i < G_N_ELEMENTS(children); i++) {
+            const ShapeQueue *child = children[i];
+            if (child == NULL || !is_within(child->amounts, room, store->width)) continue;
+            if (child->first == lead.first)
+                next = child;
+            else
+                push_lead(store, (Lead){child->first, child});
+        }
+    }
+}
+
+Waiter *backlog_search(BacklogStore *store, const Backlog *backlog, const double *room,
+                       ShapeJudge *judge) {
+    if (!backlog_may_fit(backlog, room)) return NULL;
+    store->leads.count = 0;
+    for (Lead lead = {backlog->root->first, backlog->root};; lead = pop_lead(store)) {
+        const ShapeQueue *queue = lead.first->queue;
+        if (is_within(own_demand(queue), room, store->width)) {
+            Waiter *chosen = judge->choose(judge, queue->waiters.at, queue->waiters.count,
+                                           queue->earliest_ready);
+            if (chosen != NULL) return chosen;
+        }
+        branch_out(store, lead, room);
+        if (store->leads.count == 0) return NULL;
+    }
 }

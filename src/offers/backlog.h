@@ -1,6 +1,7 @@
 /* A framework's waiting stages, which finds the first that fits an offer without looking at the
- * rest. Stages of one shape queue together, and the queues form a search tree (a treap) in the
- * order of their first stages, in which each node knows the smallest demands below it. */
+ * rest. Stages of one shape queue together, and the queues form a search tree (a treap) in which
+ * like demands lie near each other. Each node knows the smallest demands below it, and the first
+ * stage. */
 #pragma once
 
 #include "base/slots.h"
@@ -20,12 +21,19 @@ typedef struct {
     GList seating_link; /* Of a gang that has begun to take seats; else its data is NULL. */
 } Waiter;
 
+/* A part of the tree that a search has yet to look at. */
+typedef struct {
+    const Waiter *first;
+    const ShapeQueue *tree; /* NULL for the queue of `first` alone. */
+} Lead;
+
 /* What all the backlogs of a run share. */
 typedef struct {
     uint32_t width;
     Slots queues;
     GHashTable *by_shape;
     uint64_t made;
+    VECTOR(Lead) leads; /* Of the search under way: a heap. */
 } BacklogStore;
 
 typedef struct {
@@ -59,4 +67,5 @@ struct ShapeJudge {
 };
 
 /* Puts the shapes within `room` to the judge, in order, until it chooses a stage; or NULL. */
-Waiter *backlog_search(const Backlog *backlog, const double *room, ShapeJudge *judge);
+Waiter *backlog_search(BacklogStore *store, const Backlog *backlog, const double *room,
+                       ShapeJudge *judge);

@@ -119,14 +119,14 @@ static Waiter *find_gang(Usher *usher, const Desk *desk, const double *room) {
         Waiter *gang = link->data;
         if (gang->unseated > 0) return choose(&usher->judge, &gang, 1, gang->stage->ready);
     }
-    return backlog_search(&desk->gangs, room, &usher->judge);
+    return backlog_search(&usher->master->backlogs, &desk->gangs, room, &usher->judge);
 }
 
 static Waiter *find_next(Master *master, const Desk *desk, const Offer *offer) {
     Usher usher = {{choose}, master, offer};
     double room[MAX_RESOURCES];
     measure_room(master, offer->unseated, room);
-    Waiter *task = backlog_search(&desk->tasks, room, &usher.judge);
+    Waiter *task = backlog_search(&master->backlogs, &desk->tasks, room, &usher.judge);
     Waiter *gang = find_gang(&usher, desk, room);
     return task == NULL || (gang != NULL && waiter_before(gang, task)) ? gang : task;
 }
