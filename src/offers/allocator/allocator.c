@@ -68,7 +68,7 @@ void allocator_free(Allocator *allocator) {
     g_free(allocator->quotas.at);
     g_free(allocator->agents_with_windows.at);
     g_free(allocator->special_agents.at);
-    g_free(allocator->contenders.at);
+    for (ResourceId r = 0; r < allocator->width; r++) g_free(allocator->contenders[r].at);
     g_free(allocator->wake_at);
     g_free(allocator->asked_agents.at);
     g_free(allocator->visited.at);

@@ -134,15 +134,10 @@ static double allowance(const Allocator *allocator, const RoleQuota *quota, Reso
     return MAX(extra, 0);
 }
 
-bool quota_allows_minimum(const Allocator *allocator, RoleId role, const MinimumSize *minimum) {
+bool quota_has_room(const Allocator *allocator, RoleId role, Pass pass, ResourceId r) {
     const RoleQuota *quota = allocator->roles[role].quota;
-    for (uint32_t i = 0; i < minimum->count; i++) {
-        bool allows = true;
-        BAG_FOREACH_SCALAR (needed, minimum->at[i])
-            allows &= allowance(allocator, quota, needed->resource, INFINITY, 0) >= needed->booked;
-        if (allows) return true;
-    }
-    return minimum->count == 0;
+    if (pass == PASS_GUARANTEES) return quota != NULL && shortfall(quota, r) > 0;
+    return allowance(allocator, quota, r, INFINITY, 0) > 0;
 }
 
 void quota_trim(const Allocator *allocator, RoleId role, Pass pass, Bag **candidate) {

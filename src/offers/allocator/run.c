@@ -21,18 +21,16 @@ void run_begin_pass(Allocator *allocator, Pass pass) {
     Random random = random_fork(allocator->shuffles, (uint64_t)allocator->now);
     agent_order_draw(&allocator->order,
                      random_fork(random, 2 * (uint64_t)allocator->runs_this_instant + pass));
-    allocator->has_listed_contenders = false;
+    allocator->contenders_listed = 0;
 }
 
 static void serve_guarantees(Allocator *allocator) {
     if (!quota_any_is_unmet(allocator)) return;
     run_begin_pass(allocator, PASS_GUARANTEES);
-    if (!shortlist_has_contenders(allocator, PASS_GUARANTEES)) return;
+    if (shortlist_is_empty(allocator, PASS_GUARANTEES)) return;
     agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
-    for (uint32_t i = 0; i < allocator->visited.count; i++) {
+    for (uint32_t i = 0; i < allocator->visited.count; i++)
         visit_agent(allocator, allocator->visited.at[i], PASS_GUARANTEES);
-        if (!shortlist_has_contenders(allocator, PASS_GUARANTEES)) return;
-    }
 }
 
 void run_sleep_until(Allocator *allocator, AgentId id, Time time) {

@@ -3,34 +3,49 @@
  * It is exact because they keep their order, and any other would have been granted nothing. */
 #include "offers/allocator/state.h"
 
-/* Once false, it stays so for the rest of the pass, in which consumption only grows. */
-static bool contends(const Allocator *allocator, Pass pass, AccountId account) {
-    const Client *client = &allocator->clients[account];
-    return pass == PASS_GUARANTEES ? quota_is_unmet(allocator, client->role)
-                                   : quota_allows_minimum(allocator, client->role, client->minimum);
-}
-
-/* Brings up to `enough` contenders to the front of their list, and returns how many it found. */
-static uint32_t find_contenders(Allocator *allocator, Pass pass, uint32_t enough) {
-    if (!allocator->has_listed_contenders) {
-        allocator->has_listed_contenders = true;
-        allocator->contenders.count = 0;
+/* Brings to the front of their list up to `enough` of the active accounts that quota may grant some
+ * of the resource in this pass, and returns how many it found. Consumption only grows within a
+ * pass, so the others are struck off for good. */
+static uint32_t find_contenders(Allocator *allocator, Pass pass, ResourceId r, uint32_t enough) {
+    AccountList *list = &allocator->contenders[r];
+    if ((allocator->contenders_listed & RESOURCE_BIT(r)) == 0) {
+        allocator->contenders_listed |= RESOURCE_BIT(r);
+        list->count = 0;
         for (AccountId account = 0; account < allocator->options.account_count; account++)
-            if (allocator->clients[account].active) VECTOR_PUSH(allocator->contenders, account);
+            if (allocator->clients[account].active) VECTOR_PUSH(*list, account);
     }
-    AccountId *accounts = allocator->contenders.at;
     uint32_t found = 0;
-    while (found < enough && found < allocator->contenders.count) {
-        if (contends(allocator, pass, accounts[found]))
+    while (found < enough && found < list->count) {
+        if (quota_has_room(allocator, allocator->clients[list->at[found]].role, pass, r))
             found++;
         else
-            accounts[found] = accounts[--allocator->contenders.count];
+            list->at[found] = list->at[--list->count];
     }
     return found;
 }
 
-bool shortlist_has_contenders(Allocator *allocator, Pass pass) {
-    return find_contenders(allocator, pass, 1) > 0;
+/* Every grant of the pass must have some of one of these scalars; 0 if that cannot be said. An
+ * alternative of the minimum needs all that it names, so one of those can stand for it. */
+static ResourceMask find_essentials(const Allocator *allocator, Pass pass) {
+    if (pass == PASS_GUARANTEES) return ~(ResourceMask)0;
+    if (allocator->has_own_minimums) return 0;
+    const MinimumSize *minimum = allocator->options.minimum;
+    ResourceMask essentials = 0;
+    for (uint32_t i = 0; i < minimum->count; i++) {
+        const BagEntry *needed = bag_begin(minimum->at[i]);
+        if (needed == NULL || !needed->is_scalar) return 0;
+        essentials |= RESOURCE_BIT(needed->resource);
+    }
+    return essentials;
+}
+
+bool shortlist_is_empty(Allocator *allocator, Pass pass) {
+    if (allocator->quotas.count == 0 || allocator->options.no_shortcuts) return false;
+    ResourceMask essentials = find_essentials(allocator, pass);
+    for (ResourceId r = 0; r < allocator->width; r++)
+        if ((essentials & RESOURCE_BIT(r)) != 0 && find_contenders(allocator, pass, r, 1) > 0)
+            return false;
+    return essentials != 0;
 }
 
 /* Each of these returns false if the list would grow beyond `most`. */
@@ -48,11 +63,20 @@ static bool add_leaves(Shortlist *list, const Tenant *tenant, uint32_t most) {
     return true;
 }
 
-static bool add_contenders(Allocator *allocator, Pass pass, Shortlist *list, uint32_t most) {
-    if (allocator->quotas.count == 0 || find_contenders(allocator, pass, most + 1) > most)
-        return false;
-    for (uint32_t i = 0; i < allocator->contenders.count; i++)
-        list->leaves[list->count++] = allocator->clients[allocator->contenders.at[i]].tenant;
+/* Those that quota may grant enough of the plain scalars in `bag`. */
+static bool add_contenders(Allocator *allocator, Pass pass, const Bag *bag, Shortlist *list,
+                           uint32_t most) {
+    ResourceMask essentials = allocator->quotas.count == 0 ? 0 : find_essentials(allocator, pass);
+    if (essentials == 0) return false;
+    BAG_FOREACH_SCALAR (entry, bag) {
+        ResourceId r = entry->resource;
+        if (entry->tag != TAG_PLAIN || (essentials & RESOURCE_BIT(r)) == 0) continue;
+        uint32_t found = find_contenders(allocator, pass, r, most + 1);
+        if (found > most) return false;
+        for (uint32_t i = 0; i < found; i++)
+            if (!add_leaves(list, allocator->clients[allocator->contenders[r].at[i]].tenant, most))
+                return false;
+    }
     return true;
 }
 
@@ -64,7 +88,7 @@ static bool add_strangers(Allocator *allocator, Bag *left, Shortlist *list, uint
                                               : minimum_size_met(allocator->options.minimum, part);
     if (!may_do) return true;
     /* Quota does not bind revocable resources, so it rules nobody out. */
-    return bag_is_plain(part) && add_contenders(allocator, PASS_EVERYONE, list, most);
+    return bag_is_plain(part) && add_contenders(allocator, PASS_EVERYONE, part, list, most);
 }
 
 static bool add_owners(const Allocator *allocator, const Bag *left, Shortlist *list,
@@ -109,7 +133,7 @@ bool shortlist_draw_up(Allocator *allocator, const AgentBook *book, Pass pass, B
         return false;
     uint32_t most = MIN(allocator->active_clients / 2, LONGEST_SHORTLIST);
     list->count = 0;
-    bool is_short = pass == PASS_GUARANTEES ? add_contenders(allocator, pass, list, most)
+    bool is_short = pass == PASS_GUARANTEES ? add_contenders(allocator, pass, left, list, most)
                                             : add_strangers(allocator, left, list, most) &&
                                                   add_owners(allocator, left, list, most);
     if (is_short) sort_those_after(allocator, allocator->clients[passed].tenant, list);

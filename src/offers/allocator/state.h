@@ -8,6 +8,7 @@
 typedef enum { PASS_GUARANTEES, PASS_EVERYONE } Pass;
 
 typedef VECTOR(AgentId) AgentList;
+typedef VECTOR(AccountId) AccountList;
 
 typedef struct {
     AccountId account;
@@ -69,7 +70,7 @@ typedef struct {
 
 typedef struct {
     bool active;
-    VECTOR(AccountId) accounts; /* Every one that it could ever have. */
+    AccountList accounts; /* Every one that it could ever have. */
 } FrameworkBook;
 
 /* What only a top-level role with a quota has. Each is an array of amounts. */
@@ -154,7 +155,7 @@ struct Allocator {
 
     /* The bounce shortcut. */
     Bidders *bidders; /* NULL unless grants may bounce. */
-    VECTOR(AccountId) bounced;
+    AccountList bounced;
     double *bounced_amounts; /* Those that the sorter has heard of: by account, then by resource. */
 
     /* The rota shortcut. */
@@ -163,9 +164,9 @@ struct Allocator {
     double *card_amounts; /* What is free: by agent, then by resource. */
     AgentId *shuffled;
 
-    /* The shortlist shortcut: the active accounts that quota may still serve in this pass. */
-    VECTOR(AccountId) contenders;
-    bool has_listed_contenders;
+    /* The shortlist shortcut. By resource: those that quota may still grant some in this pass. */
+    AccountList contenders[MAX_RESOURCES];
+    ResourceMask contenders_listed;
 
     Lineup lineup;
 };
@@ -246,7 +247,8 @@ bool sole_bidder_serve(Allocator *allocator); /* The whole run. */
 bool rota_serve(Allocator *allocator);        /* The pass for everyone, over `visited`. */
 
 /* shortlist.c */
-bool shortlist_has_contenders(Allocator *allocator, Pass pass);
+/* True only if quota leaves nobody a grant of plain resources in the rest of the pass. */
+bool shortlist_is_empty(Allocator *allocator, Pass pass);
 /* Lists in order those after `passed` that could be granted a part of `left`; false if too many. */
 bool shortlist_draw_up(Allocator *allocator, const AgentBook *book, Pass pass, Bag *left,
                        AccountId passed, Shortlist *list);
@@ -257,8 +259,8 @@ void quota_tally(Allocator *allocator, const AgentBook *book, AccountId account,
 void quota_survey(Allocator *allocator);
 bool quota_any_is_unmet(const Allocator *allocator); /* Ask before anything is charged. */
 bool quota_is_unmet(const Allocator *allocator, RoleId role);
-/* Whether the pass for everyone could grant the role that much of plain resources. */
-bool quota_allows_minimum(const Allocator *allocator, RoleId role, const MinimumSize *minimum);
+/* Whether the role is owed any of the plain resource; in the pass for everyone, may have any. */
+bool quota_has_room(const Allocator *allocator, RoleId role, Pass pass, ResourceId r);
 /* Cuts `*candidate` down to what the role may have; with NO_ID, to the most that any role may. */
 void quota_trim(const Allocator *allocator, RoleId role, Pass pass, Bag **candidate);
 void quota_charge(Allocator *allocator, RoleId role, Pass pass, const Bag *granted);

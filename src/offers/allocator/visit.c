@@ -89,6 +89,10 @@ static bool ask_shortlist(Allocator *allocator, Visit *visit, AccountId passed) 
 
 void visit_agent(Allocator *allocator, AgentId id, Pass pass) {
     AgentBook *book = &allocator->agents[id];
+    if (allocator->quotas.count > 0 && !book->is_special && shortlist_is_empty(allocator, pass)) {
+        run_sleep_until(allocator, id, TIME_FOREVER);
+        return;
+    }
     Visit visit = {id, book, pass, bag_ref(book->free), TIME_FOREVER, 0, NULL};
     filters_begin_visit(allocator, book);
     while (visit.left != NULL) {
