@@ -22,6 +22,7 @@ Test(offers_shortcuts, change_nothing_in_a_crowd) {
         {"frameworks.f.count=12", "offers.refuse=1", "scheduler.policy=fifo"},
         {"frameworks.f.count=9", "frameworks.f.role=shared", "scheduler.policy=asset"},
         {"frameworks.f.count=60", "offers.refuse=20", "scheduler.policy=drf"},
+        {"frameworks.f.count=70", "offers.refuse=2m", "frameworks.f.role=shared"},
         {"frameworks.f.count=40", "offers.suppress=false", "scheduler.policy=fair-share"}};
     const char *text =
         "cluster: [{name: n, count: 40, resources: {cpus: 4, mem: 8GB}}]\nframeworks: [{name: f, "

@@ -30,6 +30,7 @@ Allocator *allocator_new(const AllocatorOptions *options) {
         g_new0(double, (size_t)options->account_count * allocator->width + 1);
     allocator->card_amounts = g_new(double, (size_t)options->agent_count * allocator->width + 1);
     allocator->tree = tenant_tree_new(space, options->policy, &allocator->ranker);
+    lineup_init(&allocator->lineup, options->policy, options->account_count);
     agent_order_init(&allocator->order, options->agent_count, options->shuffles_agents);
     VECTOR_RESERVE(allocator->visited, options->agent_count + 1);
     for (AgentId id = 0; id < options->agent_count; id++) allocator->agents[id].listed = true;
@@ -52,6 +53,7 @@ void allocator_free(Allocator *allocator) {
         g_free(allocator->quotas.at[i]);
     }
     tenant_tree_free(allocator->tree);
+    lineup_clear(&allocator->lineup);
     agent_order_clear(&allocator->order);
     g_free(allocator->agents);
     g_free(allocator->clients);

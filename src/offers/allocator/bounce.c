@@ -36,7 +36,8 @@ bool bounce_try(Allocator *allocator, AgentBook *book, AccountId account, Bag *r
     if (allocator->active_clients > 1 && allocator->lineup.count == 0) {
         tenant_grant(allocator->tree, client->tenant, resources);
         client->bounces_in_tree++;
-        bag_accumulate(resources, 1, bounced_amounts(allocator, account));
+        double *bounced = bounced_amounts(allocator, account);
+        for (uint32_t r = 0; r < allocator->width; r++) bounced[r] += amounts[r];
     }
     return true;
 }
@@ -45,7 +46,7 @@ void bounce_settle(Allocator *allocator) {
     for (uint32_t i = 0; i < allocator->bounced.count; i++) {
         AccountId account = allocator->bounced.at[i];
         Client *client = &allocator->clients[account];
-        if (allocator->lineup.count == 0) {
+        if (allocator->lineup.count == 0 || client->bounces_in_tree > 0) {
             double *amounts = bounced_amounts(allocator, account);
             tenant_release(allocator->tree, client->tenant, amounts);
             for (uint32_t r = 0; r < allocator->width; r++) amounts[r] = 0;

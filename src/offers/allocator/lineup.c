@@ -1,32 +1,52 @@
 #include "offers/allocator/lineup.h"
 
-void lineup_draw_up(Lineup *lineup, TenantTree *tree, Policy *policy, uint32_t active_leaves) {
-    if (active_leaves > LONGEST_LINEUP || policy->hooks->flags != 0 ||
-        policy->hooks->tenant_changing != NULL)
-        return;
+/* Up to this many, stepping to a place is quicker than searching for it. */
+enum { MOST_FOR_STEPPING = 32 };
+
+void lineup_init(Lineup *lineup, Policy *policy, uint32_t account_count) {
+    size_t width = policy->cluster.resource_count;
+    *lineup = (Lineup){.width = (uint32_t)width, .policy = policy};
+    lineup->bidders = g_new(Bidder, account_count + 1);
+    lineup->order = g_new(Bidder *, account_count + 1);
+    lineup->of_account = g_new(Bidder *, account_count + 1);
+    lineup->held = g_new(double, 1 + width * account_count);
+}
+
+void lineup_clear(Lineup *lineup) {
+    g_free(lineup->bidders);
+    g_free(lineup->order);
+    g_free(lineup->of_account);
+    g_free(lineup->held);
+    g_free(lineup->charged.at);
+}
+
+void lineup_draw_up(Lineup *lineup, TenantTree *tree, uint32_t active_leaves) {
+    const AllocsimPolicy *policy = lineup->policy->hooks;
+    if (policy->flags != 0 || policy->tenant_changing != NULL) return;
     const Tenant *leaf = tenant_first(tree, 0);
     const Tenant *fork = tenant_tree_root(tree); /* Where the order first branches. */
     while (fork->active.count == 1 && !fork->is_home) fork = fork->active.at[0].tenant;
     if (fork->active.count != active_leaves) return;
 
-    lineup->policy = policy;
     for (; leaf != NULL; leaf = tenant_after(tree, leaf), lineup->count++) {
         const Tenant *competitor = leaf;
         while (competitor->parent != fork) competitor = competitor->parent;
-        Bidder *bidder = lineup->order[lineup->count] = &lineup->bidders[lineup->count];
-        bidder->rank = *sorter_rank(competitor);
-        bidder->account = leaf->owner;
-        bidder->bit = 1U << lineup->count;
-        bidder->view = competitor->view;
-        bidder->view.held = memcpy(bidder->held, competitor->view.held,
-                                   policy->cluster.resource_count * sizeof(double));
+        Bidder *bidder = &lineup->bidders[lineup->count];
+        *bidder = (Bidder){.rank = *sorter_rank(competitor),
+                           .account = leaf->owner,
+                           .held = &lineup->held[(size_t)lineup->count * lineup->width],
+                           .view = competitor->view};
+        bidder->view.held = memcpy(bidder->held, bidder->view.held, lineup->width * sizeof(double));
+        lineup->order[lineup->count] = lineup->of_account[leaf->owner] = bidder;
     }
 }
 
-uint32_t lineup_position(const Lineup *lineup, AccountId account) {
-    uint32_t position = 0;
-    while (lineup->order[position]->account != account) position++;
-    return position;
+/* How many of the `count` bidders go before `rank`. */
+static uint32_t count_before(Bidder *const *order, uint32_t count, const Rank *rank) {
+    uint32_t before = 0;
+    for (uint32_t half = count / 2; half > 0; count -= half, half = count / 2)
+        before += half & -(uint32_t)rank_before(&order[before + half - 1]->rank, rank);
+    return before + (count > 0 && rank_before(&order[before]->rank, rank));
 }
 
 static void rank_after_grant(Lineup *lineup, uint32_t position) {
@@ -35,9 +55,15 @@ static void rank_after_grant(Lineup *lineup, uint32_t position) {
     if (lineup->policy->hooks->tenant_key != NULL)
         moved->rank.key = policy_tenant_key(lineup->policy, &moved->view);
     moved->rank.tie++;
-    for (; position + 1 < lineup->count && rank_before(&order[position + 1]->rank, &moved->rank);
-         position++)
-        order[position] = order[position + 1];
+    uint32_t behind = lineup->count - position - 1;
+    if (behind > MOST_FOR_STEPPING) {
+        uint32_t passed = count_before(&order[position + 1], behind, &moved->rank);
+        memmove(&order[position], &order[position + 1], passed * sizeof(Bidder *));
+        position += passed;
+    } else {
+        for (; behind-- > 0 && rank_before(&order[position + 1]->rank, &moved->rank); position++)
+            order[position] = order[position + 1];
+    }
     for (; position > 0 && rank_before(&moved->rank, &order[position - 1]->rank); position--)
         order[position] = order[position - 1];
     order[position] = moved;
@@ -45,21 +71,21 @@ static void rank_after_grant(Lineup *lineup, uint32_t position) {
 
 void lineup_charge(Lineup *lineup, AccountId account, const Bag *granted) {
     if (lineup->count < 2) return;
-    Bidder *bidder = lineup->order[lineup_position(lineup, account)];
+    Bidder *bidder = lineup->of_account[account];
     bag_accumulate(granted, 1, bidder->held);
-    lineup->charged |= bidder->bit;
+    VECTOR_PUSH(lineup->charged, bidder);
 }
 
 void lineup_reorder(Lineup *lineup) {
-    for (; lineup->charged != 0; lineup->charged &= lineup->charged - 1) {
-        const Bidder *bidder = &lineup->bidders[__builtin_ctz(lineup->charged)];
-        rank_after_grant(lineup, lineup_position(lineup, bidder->account));
+    while (lineup->charged.count > 0) {
+        const Bidder *bidder = lineup->charged.at[--lineup->charged.count];
+        rank_after_grant(lineup, count_before(lineup->order, lineup->count, &bidder->rank));
     }
 }
 
 void lineup_charge_at(Lineup *lineup, uint32_t position, const double *granted) {
     if (lineup->count < 2) return;
     double *held = lineup->order[position]->held;
-    for (size_t r = 0; r < lineup->policy->cluster.resource_count; r++) held[r] += granted[r];
+    for (uint32_t r = 0; r < lineup->width; r++) held[r] += granted[r];
     rank_after_grant(lineup, position);
 }

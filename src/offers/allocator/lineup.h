@@ -1,34 +1,37 @@
-/* The lineup shortcut: the sorter's order, kept in a short list for the length of one run. It
- * serves a few active accounts that are all siblings, or each alone below a sibling. The sorter
- * then need not hear of a grant that bounces. It is exact because each key comes from the same
- * policy and the same amounts as the sorter's would. */
+/* The lineup shortcut: the sorter's order, kept in a plain list for the rest of one run. It serves
+ * active accounts that are all siblings, or each alone below a sibling. The sorter then need not
+ * hear of a grant that bounces, and passing over an account costs next to nothing. It is exact
+ * because each key comes from the same policy and the same amounts as the sorter's would. */
 #pragma once
 
 #include "policy/tenant_tree.h"
 #include "scenario/ids.h"
 
-enum { LONGEST_LINEUP = 32 }; /* Each has a bit of a uint32_t. */
-
 typedef struct {
     Rank rank;
     AccountId account;
-    uint32_t bit;        /* 1 << its index in `bidders`. */
+    uint32_t bit;        /* For the rota: stands for it in a card. */
     Time refuse;         /* For the rota: of its latest reply. */
-    AllocsimTenant view; /* Of the tenant that competes for it, but with `held` below. */
-    double held[MAX_RESOURCES];
+    double *held;        /* With what has bounced. */
+    AllocsimTenant view; /* Of the tenant that competes for it, but with that `held`. */
 } Bidder;
 
 typedef struct {
-    uint32_t count;   /* 0 while it is not in use. */
-    uint32_t charged; /* The bits of those whose rank is out of date. */
+    uint32_t count; /* 0 while it is not in use. */
+    uint32_t width;
     Policy *policy;
-    Bidder *order[LONGEST_LINEUP];
-    Bidder bidders[LONGEST_LINEUP];
+    Bidder *bidders; /* In the order in which it began. */
+    Bidder **order;
+    Bidder **of_account;
+    double *held;
+    VECTOR(Bidder *) charged; /* Those whose rank is out of date. */
 } Lineup;
 
+void lineup_init(Lineup *lineup, Policy *policy, uint32_t account_count);
+void lineup_clear(Lineup *lineup);
+
 /* Lines up the tree's `active_leaves`, at least one, if it can stand in for the tree. */
-void lineup_draw_up(Lineup *lineup, TenantTree *tree, Policy *policy, uint32_t active_leaves);
-uint32_t lineup_position(const Lineup *lineup, AccountId account);
+void lineup_draw_up(Lineup *lineup, TenantTree *tree, uint32_t active_leaves);
 
 /* Counts a grant. As in the sorter, the order stands until the visit is over, when
  * `lineup_reorder` brings it up to date. */

@@ -1,4 +1,4 @@
-/* The rota shortcut: the pass for everyone, among the accounts of a lineup.
+/* The rota shortcut: the pass for everyone, among a lineup of at most LANES accounts.
  *
  * Only the choice of a bidder needs the shuffled order, in which every agent's books would miss the
  * cache. So a small card is made for each agent first, and the filters are written last. It is
@@ -18,19 +18,23 @@ typedef struct {
 } Rota;
 
 static bool draw_up(Rota *rota, Allocator *allocator) {
+    Lineup *lineup = &allocator->lineup;
+    if (lineup->count == 0) return false;
     rota->allocator = allocator;
-    rota->bidders = allocator->lineup.bidders;
-    rota->count = allocator->lineup.count;
+    rota->bidders = lineup->bidders;
+    rota->count = lineup->count;
     rota->lane_count = rota->everyone = 0;
-    for (const Bidder *bidder = rota->bidders; bidder < rota->bidders + rota->count; bidder++) {
+    for (uint32_t i = 0; i < lineup->count; i++) {
+        Bidder *bidder = &lineup->bidders[i];
         const Client *client = &allocator->clients[bidder->account];
         if (!client_takes_any_agent(allocator, client)) return false;
+        bidder->bit = 1U << i;
         rota->everyone |= bidder->bit;
         if (client->lane == NO_ID || !client->has_filters) continue;
         rota->lanes[rota->lane_count].expiries = allocator->lanes.expiries[client->lane];
         rota->lanes[rota->lane_count++].bit = bidder->bit;
     }
-    return rota->count > 0;
+    return true;
 }
 
 /* The expiry of a filter of the bidder's that contains all that is free; 0 if none does. */

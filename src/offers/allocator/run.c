@@ -22,6 +22,7 @@ void run_begin_pass(Allocator *allocator, Pass pass) {
     agent_order_draw(&allocator->order,
                      random_fork(random, 2 * (uint64_t)allocator->runs_this_instant + pass));
     allocator->contenders_listed = 0;
+    allocator->passed_over = 0;
 }
 
 static void serve_guarantees(Allocator *allocator) {
@@ -38,12 +39,22 @@ void run_sleep_until(Allocator *allocator, AgentId id, Time time) {
     allocator->earliest_wake = MIN(allocator->earliest_wake, time);
 }
 
+static void try_lineup(Allocator *allocator) {
+    if (allocator->bidders != NULL && allocator->lineup.count == 0)
+        lineup_draw_up(&allocator->lineup, allocator->tree, allocator->active_clients);
+}
+
+/* A long lineup pays only where filters make the visits pass over many accounts. */
+static bool walks_are_long(const Allocator *allocator, uint32_t visits) {
+    return allocator->passed_over > allocator->active_clients + 4 * (uint64_t)visits;
+}
+
 static void serve_everyone(Allocator *allocator) {
     run_begin_pass(allocator, PASS_EVERYONE);
-    if (allocator->bidders != NULL)
-        lineup_draw_up(&allocator->lineup, allocator->tree, allocator->options.policy,
-                       allocator->active_clients);
-    if (rota_serve(allocator)) return;
+    if (allocator->active_clients <= LANES) {
+        try_lineup(allocator);
+        if (rota_serve(allocator)) return;
+    }
     agent_order_sort(&allocator->order, allocator->visited.at, allocator->visited.count);
     for (uint32_t i = 0; i < allocator->visited.count; i++) {
         /* A shuffled walk defeats the processor's own guess at what comes next. */
@@ -53,6 +64,7 @@ static void serve_everyone(Allocator *allocator) {
             __builtin_prefetch(soon->free);
             __builtin_prefetch(soon->filters.at);
         }
+        if (walks_are_long(allocator, i)) try_lineup(allocator);
         visit_agent(allocator, allocator->visited.at[i], PASS_EVERYONE);
     }
 }

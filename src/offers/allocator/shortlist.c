@@ -104,7 +104,8 @@ static bool add_owners(const Allocator *allocator, const Bag *left, Shortlist *l
 static bool goes_before(const Allocator *allocator, const Tenant *a, const Tenant *b) {
     const Lineup *lineup = &allocator->lineup;
     if (lineup->count > 0)
-        return lineup_position(lineup, a->owner) < lineup_position(lineup, b->owner);
+        return rank_before(&lineup->of_account[a->owner]->rank,
+                           &lineup->of_account[b->owner]->rank);
     for (;; a = a->parent)
         for (const Tenant *rival = b; rival != NULL; rival = rival->parent)
             if (rival->parent == a->parent) return rank_before(sorter_rank(a), sorter_rank(rival));

@@ -86,7 +86,7 @@ typedef struct {
     RoleQuota *quota;
 } RoleBook;
 
-enum { LANES = LONGEST_LINEUP };
+enum { LANES = 32 }; /* Also the most bidders in a rota, where each has a bit of a uint32_t. */
 
 /* A quicker home for the filters of a few busy accounts, for as long as an agent's free resources
  * stay the same: each has a lane, with an expiry for each agent. */
@@ -151,6 +151,7 @@ struct Allocator {
     Random shuffles;
     AgentOrder order;
     AgentList visited;
+    uint64_t passed_over; /* How often a visit of this pass went on to another account. */
     Allocation allocation;
 
     /* The bounce shortcut. */

@@ -100,6 +100,7 @@ void visit_agent(Allocator *allocator, AgentId id, Pass pass) {
         if (account == NO_ID) break;
         bool left_is_new = ask(allocator, &visit, account) || visit.asked == 1;
         if (left_is_new && visit.left != NULL && ask_shortlist(allocator, &visit, account)) break;
+        allocator->passed_over += visit.left != NULL;
     }
     bag_unref(visit.left);
     lineup_reorder(&allocator->lineup);
