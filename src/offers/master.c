@@ -48,8 +48,7 @@ static void run(Master *master) {
     bool may_bounce = master->pending_operations == 0 && !master->engine->logging;
     const Allocation *allocation =
         allocator_run(master->allocator, may_bounce ? &master->bidders : NULL);
-    for (uint32_t i = 0; i < allocation->grants.count; i++)
-        session_receive(master, allocation->grants.at[i]);
+    session_receive(master, allocation);
     for (uint32_t i = 0; i < allocation->inverse_offers.count; i++)
         drain_receive(master, allocation->inverse_offers.at[i]);
 }

@@ -108,6 +108,7 @@ typedef struct {
     BacklogStore backlogs;
     TimeHeap timers;
     VECTOR(Framework *) with_news; /* Frameworks that have offers to look at in this round. */
+    VECTOR(Grant) declined_in_run; /* They go back once it is over. */
     VECTOR(GangSeat) gang_seats;
     uint32_t pending_operations; /* Of all frameworks. */
     uint64_t sessions, stages_seen;
@@ -177,7 +178,7 @@ bool stage_waits_for_locality(const Master *master, const Stage *stage, AgentId 
 bool stage_avoids_window(const Master *master, const Stage *stage, AgentId agent);
 
 /* session.c */
-void session_receive(Master *master, Grant grant); /* Takes over its reference. */
+void session_receive(Master *master, const Allocation *allocation); /* Its grants, after a run. */
 Bidders session_bidders(void);
 void session_note_news(Master *master, Framework *framework); /* It advances in this round. */
 /* Reads and answers its offers as far as the clock allows, and sets a timer for the rest. */

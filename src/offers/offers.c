@@ -28,6 +28,7 @@ void master_destroy(Scheduler *scheduler) {
     slots_clear(&master->inverse_replies);
     time_heap_clear(&master->timers);
     g_free(master->with_news.at);
+    g_free(master->declined_in_run.at);
     g_free(master->gang_seats.at);
     g_free(master->frameworks);
     g_free(master->desks);

@@ -217,19 +217,30 @@ static void keep_offer(Master *master, Grant grant) {
     session_note_news(master, framework);
 }
 
-static bool declines_at_once(const Desk *desk, const double *room) {
-    return answers_at_once(desk->framework) && !desk_may_use(desk, room);
-}
-
-void session_receive(Master *master, Grant grant) {
-    note_offer(master, grant);
+static bool declines_grant_at_once(const Master *master, Grant grant) {
+    const Desk *desk = &master->desks[grant.account];
+    if (!answers_at_once(desk->framework)) return false;
     double room[MAX_RESOURCES];
     measure_room(master, grant.resources, room);
-    if (declines_at_once(&master->desks[grant.account], room)) {
-        decline(master, grant.account, grant.agent, grant.resources);
-        bag_unref(grant.resources);
-    } else {
-        keep_offer(master, grant);
+    return !desk_may_use(desk, room);
+}
+
+static void decline_grant(Master *master, Grant grant) {
+    decline(master, grant.account, grant.agent, grant.resources);
+    bag_unref(grant.resources);
+}
+
+void session_receive(Master *master, const Allocation *allocation) {
+    for (uint32_t i = 0; i < master->declined_in_run.count; i++)
+        decline_grant(master, master->declined_in_run.at[i]);
+    master->declined_in_run.count = 0;
+    for (uint32_t i = 0; i < allocation->grants.count; i++) {
+        Grant grant = allocation->grants.at[i];
+        note_offer(master, grant);
+        if (declines_grant_at_once(master, grant))
+            decline_grant(master, grant);
+        else
+            keep_offer(master, grant);
     }
 }
 
@@ -241,15 +252,21 @@ static Reply reply_in_run(Bidders *bidders, AccountId account, const double *amo
                           Time *refuse) {
     const Master *master = master_of(bidders);
     const Desk *desk = &master->desks[account];
-    if (!declines_at_once(desk, amounts)) return REPLY_LATER;
+    if (!answers_at_once(desk->framework) || desk_may_use(desk, amounts)) return REPLY_LATER;
     bool has_enough = is_about_to_suppress(master, desk);
     *refuse = has_enough ? 0 : desk->framework->behaviour.refuse;
     return has_enough ? REPLY_DECLINE_ALL : REPLY_DECLINE;
 }
 
+/* A grant that could not bounce may still be declined at once. To keep it would change the order in
+ * which the frameworks act. */
 static void receive_in_run(Bidders *bidders, Grant grant) {
-    note_offer(master_of(bidders), grant);
-    keep_offer(master_of(bidders), grant);
+    Master *master = master_of(bidders);
+    note_offer(master, grant);
+    if (declines_grant_at_once(master, grant))
+        VECTOR_PUSH(master->declined_in_run, grant);
+    else
+        keep_offer(master, grant);
 }
 
 static void count_declined(Bidders *bidders, AccountId account, uint32_t grants) {

@@ -72,6 +72,23 @@ Test(offers_shortcuts, declined_offers_use_up_the_headroom) {
     cr_expect_eq(simulated_metric(run, "offers_made"), 250);
 }
 
+/* f is offered a, which is too small; g is offered b; and f, with the lower share, c. So g is the
+ * first with an offer to think about, and its task starts and ends first. */
+Test(offers_shortcuts, a_declined_offer_gives_no_place_in_the_order_of_acting) {
+#define B_AND_C "{name: b, resources: 'cpus:2'}, {name: c, resources: 'cpus:2'}]\n"
+#define F_AND_G                                                                                    \
+    JOBS JOB("j", "2", "framework: f, duration: 1") JOB("k", "2", "framework: g, duration: 1")
+    static const Timeline timelines[] = {
+        {"a reservation", "cluster: [{name: a, resources: 'cpus:1;cpus(x):1'}, " B_AND_C F_AND_G,
+         "k@b:0-1 j@c:0-1"},
+        {"a window",
+         "cluster: [{name: a, resources: 'cpus:1'}, " B_AND_C F_AND_G EVENTS EVENT(
+             "at: 0, do: maintenance, agent: a, start: 9, duration: 1"),
+         "k@b:0-1 j@c:0-1"},
+    };
+    expect_timelines(timelines, G_N_ELEMENTS(timelines), WORDS("offers.agent_order=declared"));
+}
+
 /* Appends one of the alternatives, which have " | " between them. */
 static void say(GString *text, Random *random, const char *alternatives) {
     g_auto(GStrv) words = g_strsplit(alternatives, " | ", -1);

@@ -116,6 +116,7 @@ struct Allocator {
     AllocatorOptions options;
     uint32_t width;
     ResourceId gpus;
+    bool has_own_minimums; /* Some client has had one. */
     Time now, last_tick;
     AgentBook *agents;
     Client *clients;
@@ -125,7 +126,6 @@ struct Allocator {
     TenantRanker ranker;
     double *launched; /* By account, then by resource. */
     uint32_t active_clients, offerable_agents;
-    bool has_own_minimums; /* Some client has had one. */
     double capacity[MAX_RESOURCES];
     Exact exact_capacity[MAX_RESOURCES];
     AgentList agents_with_windows, special_agents;
