@@ -112,7 +112,8 @@ static void say_tenants(GString *text, Random *random) {
     bool are_alike = random_below(random, 3) > 0;
     g_string_append(text, "frameworks:\n");
     for (uint32_t i = 0; i < frameworks; i++) {
-        g_string_append_printf(text, "- {name: f%u, role: r%u", i, i % roles);
+        uint32_t role = shares_roles ? random_below(random, roles) : i;
+        g_string_append_printf(text, "- {name: f%u, role: r%u", i, role);
         say(text, random, " |  |  |  | /x | /y/z");
         if (!are_alike)
             say(text, random,

@@ -106,8 +106,9 @@ static bool goes_before(const Allocator *allocator, const Tenant *a, const Tenan
     if (lineup->count > 0)
         return rank_before(&lineup->of_account[a->owner]->rank,
                            &lineup->of_account[b->owner]->rank);
+    /* Their ancestors that are siblings decide. */
     for (;; a = a->parent)
-        for (const Tenant *rival = b; rival != NULL; rival = rival->parent)
+        for (const Tenant *rival = b; rival->parent != NULL; rival = rival->parent)
             if (rival->parent == a->parent) return rank_before(sorter_rank(a), sorter_rank(rival));
 }
 

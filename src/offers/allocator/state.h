@@ -131,19 +131,19 @@ struct Allocator {
     AgentList agents_with_windows, special_agents;
 
     VECTOR(RoleQuota *) quotas;
-    double free_tally[MAX_RESOURCES]; /* The plain scalars that are free. */
-    bool tally_is_current;
     /* What unmet guarantees lack, and the free tally: at the last survey, less later charges. */
     double required[MAX_RESOURCES], headroom[MAX_RESOURCES];
+    double free_tally[MAX_RESOURCES]; /* The plain scalars that are free. */
+    bool tally_is_current;
 
     /* The sleep shortcut: a visit to an agent before its `wake_at` would grant nothing. */
-    Time *wake_at;
-    Time earliest_wake;
     bool everyone_wakes;
+    Time earliest_wake;
+    Time *wake_at;
 
     /* The next run. */
-    bool paused, asked_for_all;
     AgentList asked_agents;
+    bool paused, asked_for_all;
 
     /* The run under way. */
     uint32_t runs_this_instant;
