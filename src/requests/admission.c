@@ -1,12 +1,11 @@
-/* Which applications may run: limits on their number, and the capacity scheduler's limit on
- * masters. */
+#include "requests/admission.h"
+
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/shares.h"
+#include "requests/user_limits.h"
 
 enum { STOCK_APPLICATIONS = 10000 };
-
-static Queue *leaf_for(const Manager *manager, AccountId account) {
-    return manager->leaf_of_role[manager->engine->scenario->accounts.at[account].role];
-}
 
 static double capacity_most_applications(const Manager *manager, const Queue *queue) {
     if (!isinf(queue->config.max_applications) || !manager->config.stock || !queue->is_leaf)
@@ -18,7 +17,7 @@ static double capacity_most_applications(const Manager *manager, const Queue *qu
 
 const char *admission_refusal(const Manager *manager, const JobSpec *job) {
     if (manager->config.scheduler != SCHEDULER_CAPACITY) return NULL;
-    const Queue *leaf = leaf_for(manager, job->account);
+    const Queue *leaf = leaf_of_account(manager, job->account);
     double for_user = capacity_most_applications(manager, leaf) * leaf->config.minimum_user_limit *
                       user_limit_factor(leaf);
     for (const Queue *queue = leaf; queue != NULL; queue = queue->member.parent)

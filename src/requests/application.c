@@ -1,5 +1,9 @@
-/* An application's own side: the tasks that it wants to run, and its requests for them. */
+#include "requests/application.h"
+
+#include "requests/admission.h"
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/ranking.h"
 
 #define NO_TIMER UINT64_MAX
 
@@ -78,7 +82,7 @@ static Lane *lane_for(Manager *manager, Application *app, const StageSpec *spec,
 
 static void count_open(Manager *manager, Application *app, int64_t change) {
     app->open_requests += (uint64_t)change;
-    count(manager, COUNT_OPEN, app, (double)change);
+    add_to_count(manager, COUNT_OPEN, app, (double)change);
 }
 
 static void add_request(Manager *manager, Application *app, Want *want, uint32_t copies,
@@ -100,7 +104,7 @@ static void add_request(Manager *manager, Application *app, Want *want, uint32_t
     g_assert(added); /* Requests that could conflict have different priorities. */
     LIST_APPEND(want->lane->requests, open, in_lane);
     count_open(manager, app, copies);
-    count(manager, COUNT_REQUESTS, app, config->counted ? 1 : copies);
+    add_to_count(manager, COUNT_REQUESTS, app, config->counted ? 1 : copies);
     if (relax || config->escalate_after == TIME_FOREVER) return;
     Time overdue = time_add(manager->engine->now, config->escalate_after + 1);
     open->escalation = time_heap_push(
@@ -189,13 +193,14 @@ void application_lose_held(Manager *manager, Container *container) {
 
 void application_count_stale(Manager *manager, const Application *app) {
     if (app->open_requests > app->wanted)
-        count(manager, COUNT_STALE, app, (double)(app->open_requests - app->wanted));
+        add_to_count(manager, COUNT_STALE, app, (double)(app->open_requests - app->wanted));
 }
 
 static void free_containers(Manager *manager, Containers *list) {
     for (Container *container; (container = list->first) != NULL;) {
         LIST_REMOVE(*list, container, in_list);
-        if (container->state == CONTAINER_FRESH) count(manager, COUNT_SURPLUS, container->app, 1);
+        if (container->state == CONTAINER_FRESH)
+            add_to_count(manager, COUNT_SURPLUS, container->app, 1);
         log_container(manager, "release", container->app, container->node, container->size,
                       "the job has ended");
         container_free(manager, container);

@@ -1,6 +1,9 @@
 /* The capacity scheduler: one descent from the root, for one container or one reservation.
  * Reserved containers count as used. */
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/placement.h"
+#include "requests/user_limits.h"
 
 typedef struct {
     Report *report;
@@ -157,7 +160,7 @@ Placed capacity_place(Report *report) {
     descent.placed = PLACED_NOTHING;
     double room[MAX_RESOURCES];
     for (uint32_t r = 0; r < manager->width; r++) {
-        bool counted = (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0;
+        bool counted = is_counted(manager, r);
         room[r] = counted ? manager->cluster[r] - root->used[r] - root->reserved[r] : INFINITY;
         descent.withheld[r] = 0;
     }

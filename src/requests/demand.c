@@ -1,6 +1,7 @@
-/* The resource manager's copy of what applications want. It lowers its counts as it grants, and an
- * application's absolute counts overwrite them: the two ends can disagree, as they do in YARN. */
+#include "requests/demand.h"
+
 #include "requests/manager.h"
+#include "requests/ranking.h"
 
 Key *demand_find(const Manager *manager, Address address) {
     address.location = ANYWHERE;

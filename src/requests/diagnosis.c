@@ -1,6 +1,7 @@
 /* Why a stage's tasks wait. It reads only the books, and never which nodes sleep, so that the
  * answer does not depend on shortcuts. */
 #include "requests/manager.h"
+#include "requests/placement.h"
 
 static bool is_in_lane(const Application *app, const Address *address, const Lane *lane) {
     return address->priority != PRIORITY_MASTER && lane_at(app, address->priority) == lane;
@@ -86,7 +87,7 @@ static WaitCause why_not_yet(const Manager *manager, const Key *key) {
     for (uint32_t r = 0; r < manager->width; r++) {
         bool is_scarce =
             root->used[r] + root->reserved[r] + root->pending[r] > manager->cluster[r] &&
-            (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0;
+            is_counted(manager, r);
         if (is_scarce && (root->asking > 1 || key != key->app->live.first))
             return WAIT_BEHIND_OTHERS;
     }

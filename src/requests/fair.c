@@ -1,5 +1,9 @@
 /* The fair scheduler: one descent from the root, for one container or one reservation. */
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/placement.h"
+#include "requests/ranking.h"
+#include "requests/shares.h"
 
 /* The part of the nodes, of the cluster or of a rack, that one application may reserve. */
 #define RESERVABLE_NODES 0.05

@@ -1,5 +1,6 @@
 /* An application's heartbeat. It sends its releases and its changed rows, and only then learns of
  * the containers granted since the last one: so a count that it sends can be out of date. */
+#include "requests/demand.h"
 #include "requests/manager.h"
 
 #include <stdlib.h>
@@ -40,8 +41,7 @@ static void send_asks(Manager *manager, Application *app) {
 
 static bool can_run_in(const Manager *manager, const Want *want, const Container *container) {
     for (uint32_t r = 0; r < manager->width; r++)
-        if (want->size->amounts[r] > container->size->amounts[r] &&
-            (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0)
+        if (want->size->amounts[r] > container->size->amounts[r] && is_counted(manager, r))
             return false;
     return want->wanted > 0;
 }
@@ -58,16 +58,16 @@ static void note_running(Manager *manager, Container *container, Task *task) {
     *(Container **)slots_at(&manager->task_containers, task->slot) = container;
     Locality locality = constraints_locality(task->stage->spec->constraints,
                                              manager->engine->scenario->agents.at, task->agent);
-    count(manager, counts[locality], container->app, 1);
+    add_to_count(manager, counts[locality], container->app, 1);
 }
 
 static void start_gang(Manager *manager, Want *want) {
-    manager->seats.count = 0;
+    manager->gang_seats.count = 0;
     for (Container *held = want->held.first; held != NULL; held = held->in_list.next)
-        VECTOR_PUSH(manager->seats,
+        VECTOR_PUSH(manager->gang_seats,
                     (GangSeat){held->node->id, size_bag(held->size, manager->engine->space), NULL});
-    engine_start_gang(manager->engine, want->stage, manager->seats.at);
-    const GangSeat *seat = manager->seats.at;
+    engine_start_gang(manager->engine, want->stage, manager->gang_seats.at);
+    const GangSeat *seat = manager->gang_seats.at;
     for (Container *held = want->held.first; held != NULL; held = held->in_list.next)
         note_running(manager, held, seat++->task);
     want->held = (Containers){0};
@@ -116,7 +116,7 @@ static void collect(Manager *manager, Application *app, Container *container) {
     if (open != NULL)
         request_close_one(manager, app, open);
     else
-        count(manager, COUNT_UNMATCHED, app, 1);
+        add_to_count(manager, COUNT_UNMATCHED, app, 1);
     if (want == NULL || !can_run_in(manager, want, container)) {
         want = lane->wanting.first;
         while (want != NULL && !can_run_in(manager, want, container)) want = want->in_lane.next;
@@ -127,7 +127,7 @@ static void collect(Manager *manager, Application *app, Container *container) {
             requests_forget(manager, lane);
         return;
     }
-    if (want == NULL) count(manager, COUNT_SURPLUS, app, 1);
+    if (want == NULL) add_to_count(manager, COUNT_SURPLUS, app, 1);
     container->state = CONTAINER_RELEASING;
     LIST_APPEND(app->releasing, container, in_list);
 }

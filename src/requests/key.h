@@ -4,6 +4,7 @@
 #pragma once
 
 #include "requests/config.h"
+#include "requests/records.h"
 
 typedef enum { LEVEL_NODE, LEVEL_RACK, LEVEL_ANYWHERE, LEVEL_NONE } Level;
 
@@ -13,9 +14,6 @@ typedef struct {
     bool relax;
     uint64_t count;
 } PlaceRow;
-
-typedef struct Application Application;
-typedef struct Key Key;
 
 struct Key {
     Address address;

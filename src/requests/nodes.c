@@ -1,5 +1,6 @@
-/* Nodes, and the containers and reservations on them. A container takes up its node from the moment
- * of the grant, whether or not its application has heard of it. */
+#include "requests/nodes.h"
+
+#include "requests/demand.h"
 #include "requests/manager.h"
 
 void nodes_build(Manager *manager) {
@@ -79,7 +80,7 @@ void container_grant(Manager *manager, Key *key, Node *node, Level level) {
         LIST_APPEND(app->fresh, container, in_list);
     }
     application_wake(manager, app);
-    count(manager, COUNT_GRANTED, app, 1);
+    add_to_count(manager, COUNT_GRANTED, app, 1);
     log_container(manager, "grant", app, node, key->size,
                   is_master ? "master" : level_names[level]);
 }
@@ -136,7 +137,7 @@ static void revoke_unlaunched(Manager *manager, Node *node) {
 static void set_total(const Manager *manager, Node *node, const Bag *resources) {
     bag_steps(manager->engine->space, resources, STEPS_DOWN, manager->width, node->total);
     for (uint32_t r = 0; r < manager->width; r++)
-        if ((manager->scheduler.uncounted & RESOURCE_BIT(r)) != 0) node->total[r] = INFINITY;
+        if (!is_counted(manager, r)) node->total[r] = INFINITY;
     amounts_copy(node->free, node->total, manager->width);
     for (Container *container = node->containers.first; container;
          container = container->on_node.next)

@@ -1,5 +1,10 @@
-/* What one report of a node does, as far as the schedulers agree; and all of the fifo scheduler. */
+#include "requests/placement.h"
+
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/ranking.h"
+#include "requests/shares.h"
+#include "requests/user_limits.h"
 
 void report_grant(Report *report, Key *key, Level level) {
     container_grant(report->manager, key, report->node, level);

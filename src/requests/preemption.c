@@ -1,11 +1,10 @@
-/* Preemption, for the fair and the capacity scheduler. They differ in who is starved and in who can
- * spare a container, and share the rest.
- *
- * For each container that a starved application lacks, a round finds one node where free space and
- * victims cover it, and warns the victims: a claim. When the wait is over all of that is judged
- * again, and only if the container then fits is anybody killed. Nobody is taken below their share,
- * so nobody can take back what they lost. */
+#include "requests/preemption.h"
+
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/placement.h"
+#include "requests/ranking.h"
+#include "requests/shares.h"
 
 /* Hadoop's defaults. */
 #define FAIR_BUSY_CLUSTER 0.8
@@ -263,7 +262,7 @@ static bool is_hopeless(const Round *round, const Queue *leaf) {
     if (manager->plain || manager->config.preemption_timeout > 0) return false;
     const double *smallest = leaf->order.root->below.smallest;
     for (uint32_t r = 0; !is_fair(manager) && r < manager->width; r++)
-        if (smallest[r] > 0 && (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0 &&
+        if (smallest[r] > 0 && is_counted(manager, r) &&
             leaf->member.used[r] + leaf->member.coming[r] >= leaf->share[r])
             return true;
     return is_unobtainable(round, smallest);

@@ -1,5 +1,5 @@
-/* What no state of the cluster could ever run, once its tasks are rounded up to containers. The
- * engine has already rejected what does not fit as it was asked. */
+#include "requests/prospects.h"
+
 #include "requests/manager.h"
 
 /* `most` is the most of each resource that this agent has had so far. */
@@ -28,10 +28,6 @@ Prospects prospects_of(const Engine *engine) {
             count_agent(&prospects, engine, event->resources, most + event->agents[j] * width);
     }
     return prospects;
-}
-
-static bool is_counted(const Manager *manager, uint32_t r) {
-    return (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0;
 }
 
 typedef struct {
@@ -83,11 +79,11 @@ const char *prospects_refusal(Manager *manager, const JobSpec *job) {
         !(amounts_fit(config->master, config->sizing.maximum, manager->width) &&
           agents_hold(manager, &(StageSpec){0}, manager->master, 1)))
         return "the application master is above the maximum container, or fits no agent";
-    RoleId role = manager->engine->scenario->accounts.at[job->account].role;
+    const Queue *leaf = leaf_of_account(manager, job->account);
     const char *refusal = NULL;
     for (uint32_t i = 0; i < job->stage_count && refusal == NULL; i++) {
         Size *asked = manager_size_of(manager, job->stages[i].demand);
-        refusal = size_refusal(manager, manager->leaf_of_role[role], &job->stages[i], asked);
+        refusal = size_refusal(manager, leaf, &job->stages[i], asked);
         size_release(asked);
     }
     return refusal;

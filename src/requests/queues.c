@@ -1,5 +1,9 @@
-/* The tree of queues: one for each role, with its books, its guarantee and its limit. */
+#include "requests/queues.h"
+
+#include "requests/admission.h"
 #include "requests/manager.h"
+#include "requests/ranking.h"
+#include "requests/shares.h"
 
 #include <stdlib.h>
 
@@ -115,8 +119,9 @@ bool queues_have_room(const Manager *manager, const Application *app, const Size
     return true;
 }
 
-void role_quota(const Manager *manager, RoleId role, const double *cluster, double *guarantee,
-                double *limit) {
+/* A role's guarantee and limit in a cluster of that size. */
+static void role_quota(const Manager *manager, RoleId role, const double *cluster,
+                       double *guarantee, double *limit) {
     const Engine *engine = manager->engine;
     double steps = manager->config.sizing.unit / engine->space->steps_per_unit;
     double booked[MAX_RESOURCES];
@@ -269,6 +274,10 @@ const Settings *queue_settings(const Manager *manager, const Queue *queue) {
     if (queue->member.parent == NULL) return scenario->model_settings;
     RoleId role = queue->role != NO_ID ? queue->role : queue->member.parent->role;
     return scenario->roles.at[role].settings;
+}
+
+Queue *leaf_of_account(const Manager *manager, AccountId account) {
+    return manager->leaf_of_role[manager->engine->scenario->accounts.at[account].role];
 }
 
 static bool configure(Manager *manager, Queue *queue, Policy *policy, GError **error) {

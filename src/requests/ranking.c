@@ -1,8 +1,9 @@
-/* Keeps each queue's children in order, by YARN's comparators or by any policy of tenants or jobs.
- */
-#include "requests/manager.h"
+#include "requests/ranking.h"
 
 #include "policy/registry.h"
+#include "requests/manager.h"
+#include "requests/placement.h"
+#include "requests/user_limits.h"
 
 /* An application with more keys than this is taken to want anything, which is always safe. */
 enum { KEYS_WORTH_READING = 32 };

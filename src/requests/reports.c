@@ -1,14 +1,7 @@
-/* Which nodes report, and when.
- *
- * Shortcut, "sleeping nodes". A report that changed nothing would change nothing again until
- * something that it looked at changes, and the report notes what that was:
- * - the node itself, which then wakes at once;
- * - the shape of some application's demand ("news"), for a node that nobody had a use for;
- * - anything at all (a "stir"), where a limit or a share was in the way.
- * Waking moves no node. A sweep takes in the sleepers for as long as there is news that they have
- * not all seen, and news dies with the demand that it told of. If a report was turned away without
- * a look at the node, every node would be, and none reports until the next stir. */
+#include "requests/reports.h"
+
 #include "requests/manager.h"
+#include "requests/placement.h"
 
 #include <stdlib.h>
 

@@ -167,11 +167,6 @@ void request_table_lower(RequestTable *table, const Request *request, uint64_t c
         lower_row(table, &request->places[i], count);
 }
 
-void request_table_remove(RequestTable *table, Request *request) {
-    request_table_lower(table, request, 1);
-    request_unlist(request);
-}
-
 static Row *first_fitting(Row *row, const Size *size) {
     while (row != NULL && (row->listings.first == NULL || !size_fits_in(row->size, size->amounts)))
         row = row->smaller;

@@ -89,15 +89,14 @@ void request_table_clear(RequestTable *table);
 bool request_table_add(RequestTable *table, Request *request, uint64_t count, bool listed);
 /* Lowers its rows by `count`. It stays listed while the rows last. */
 void request_table_lower(RequestTable *table, const Request *request, uint64_t count);
-/* Lowers its rows by one, and unlists it. */
-void request_table_remove(RequestTable *table, Request *request);
 
 /* The largest row at an address, or NULL. Rows that are gone list no request. */
 Row *request_table_rows(const RequestTable *table, uint64_t id, Priority priority,
                         Location location);
 
 /* Hadoop's getMatchingRequests, a row at a time: the row of exactly `size` if there is one, else
- * those that fit in it, largest first. Rows that list no request are left out. */
+ * those that fit in it, largest first. Rows that list no request are left out. A run takes only
+ * the first; the others are there to be checked against Hadoop's recorded answers. */
 Row *request_table_first_match(const RequestTable *table, Priority priority, Location location,
                                const Size *size);
 Row *request_table_next_match(const Row *row, const Size *size);

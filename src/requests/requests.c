@@ -2,7 +2,11 @@
 #include "requests/requests.h"
 
 #include "policy/registry.h"
+#include "requests/admission.h"
+#include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/ranking.h"
+#include "requests/shares.h"
 
 static Manager *manager_of(Scheduler *scheduler) {
     return (Manager *)scheduler;
@@ -30,7 +34,7 @@ static void destroy(Scheduler *scheduler) {
     g_hash_table_destroy(manager->surveys);
     g_free(manager->content_keys.at);
     g_free(manager->due.at);
-    g_free(manager->seats.at);
+    g_free(manager->gang_seats.at);
     g_free(manager->reports.must_report.at);
     g_free(manager->preemption.claims.at);
     arena_clear(&manager->arena);

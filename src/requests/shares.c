@@ -1,5 +1,5 @@
-/* Fair shares, and the capacity scheduler's ideal sizes. Neither decides who gets a container:
- * they bound the masters, and say who may reserve a node and who may preempt. */
+#include "requests/shares.h"
+
 #include "requests/manager.h"
 
 /* The weight of a queue that is guaranteed nothing, when what is spare is handed out. */
@@ -72,7 +72,7 @@ void shares_count_admitted(Manager *manager, Queue *leaf, int change) {
     reports_stir(manager);
 }
 
-const double *queue_fair_share(Manager *manager, Queue *queue) {
+static const double *queue_fair_share(Manager *manager, Queue *queue) {
     Queue *parent = queue->member.parent;
     if (parent == NULL) return manager->cluster;
     if (queue->shared_at == manager->share_epoch) return queue->share;
@@ -102,7 +102,7 @@ void application_fair_share(Manager *manager, const Application *app, double *sh
 static bool looks_at(const Manager *manager, const Queue *leaf, uint32_t r) {
     if (leaf->ordering == BY_ONE_RESOURCE && manager->config.scheduler == SCHEDULER_FAIR)
         return r == leaf->resource;
-    return (manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0;
+    return is_counted(manager, r);
 }
 
 bool falls_short(const Manager *manager, const Queue *leaf, const double *used,
@@ -132,9 +132,8 @@ bool fair_master_fits(Manager *manager, Queue *leaf) {
         double spare = MIN(manager->cluster[r] - manager->root->member.used[r], leaf->limit[r]);
         double grain = manager->grains[r];
         double whole = share[r] > 0 && looks_at(manager, leaf, r) ? share[r] : spare;
-        if ((manager->scheduler.uncounted & RESOURCE_BIT(r)) == 0 &&
-            (leaf->masters + 1) * manager->master->amounts[r] >
-                ceil(whole * leaf->config.master_share / grain) * grain)
+        if (is_counted(manager, r) && (leaf->masters + 1) * manager->master->amounts[r] >
+                                          ceil(whole * leaf->config.master_share / grain) * grain)
             return false;
     }
     return true;

@@ -1,5 +1,7 @@
-/* The capacity scheduler's limits within a leaf: on what one user holds, and on masters. Sizes are
- * compared whole, by the calculator, so the smaller of two is one of them and never a mix. */
+/* Sizes are compared whole, by the calculator, so the smaller of two is one of them and never a
+ * mix. */
+#include "requests/user_limits.h"
+
 #include "requests/manager.h"
 
 static bool exceeds(const Manager *manager, const double *a, const double *b) {

@@ -36,7 +36,7 @@ static const char *node_fault(const Manager *manager, const Node *node, uint64_t
     }
     if (unexplained != 0) return "runs tasks that are not those of its containers";
     for (uint32_t r = 0; agent->up && r < manager->width; r++) {
-        if ((manager->scheduler.uncounted & RESOURCE_BIT(r)) != 0) continue;
+        if (!is_counted(manager, r)) continue;
         if (left[r] < 0) return "is overbooked with containers";
         if (left[r] != node->free[r]) return "has other free space than its containers leave";
     }

@@ -1,6 +1,6 @@
 /* Worked cases of the request table, and of the five ways to match a container with a request. */
+#include "parts.h"
 #include "requests/matching.h"
-#include "sizes.h"
 
 #include <criterion/criterion.h>
 
@@ -53,7 +53,7 @@ static bool add(Bench *bench, Wish wish) {
 #define ADD(...) add(bench, (Wish){.size = __VA_ARGS__})
 
 static void drop(Bench *bench, int number) {
-    request_table_remove(&bench->table, &bench->requests[number]);
+    remove_request(&bench->table, &bench->requests[number]);
 }
 
 static void expect_groups(Bench *bench, Priority priority, Location location, const double *amounts,
@@ -75,7 +75,7 @@ static int answer(Bench *bench, Matching rule, Wish container, AgentId node) {
                    node_location(node), rack_location(agents[node].rack)};
     Request *request = match_request(rule, &bench->table, &bench->sizes, &grant);
     if (request == NULL) return 0;
-    request_table_remove(&bench->table, request);
+    remove_request(&bench->table, request);
     return (int)(request - bench->requests);
 }
 #define ANSWER(rule, node, ...) answer(bench, rule, (Wish){.size = __VA_ARGS__}, node)

@@ -1,7 +1,7 @@
 /* Every case here was answered by Hadoop's own classes. */
+#include "parts.h"
 #include "requests/fair_share.h"
 #include "requests/matching.h"
-#include "sizes.h"
 
 #include <criterion/criterion.h>
 #include <yajl/yajl_tree.h>
@@ -177,7 +177,7 @@ static void check_table(Replay *replay, yajl_val recorded) {
 static void change(Replay *replay, yajl_val step, bool adding) {
     Request *request = request_of(replay, step);
     const char *result = request == NULL ? "no_location" : "ok";
-    if (request != NULL && !adding) request_table_remove(&replay->table, request);
+    if (request != NULL && !adding) remove_request(&replay->table, request);
     if (request != NULL && adding && !request_table_add(&replay->table, request, 1, true))
         result = "relax_conflict";
     cr_assert_str_eq(result, text(step, "result"), "%s gave %s", replay->id, result);

@@ -1,8 +1,8 @@
 /* Worked cases of YARN's rules, most of them from Hadoop's and Slider's own tests. */
+#include "parts.h"
 #include "requests/comparators.h"
 #include "requests/fair_share.h"
 #include "requests/key.h"
-#include "sizes.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,7 @@
-/* Sizes as Hadoop has them, (memory in MB, vcores), for the tests of the model's pure parts. */
+/* For the tests of the model's pure parts. Sizes are Hadoop's: (memory in MB, vcores). */
 #pragma once
 
-#include "requests/size.h"
+#include "requests/request_table.h"
 
 #define SIZE(mem, cpus) ((const double[]){(mem), (cpus)})
 
@@ -14,4 +14,11 @@ static inline Sizing stock_sizing(Calculator calculator) {
                     .minimum = {1024, 1},
                     .increment = {1024, 1},
                     .maximum = {8192, 4}};
+}
+
+/* Hadoop's removeContainerRequest. A run takes the same two steps, the second with the last copy.
+ */
+static inline void remove_request(RequestTable *table, Request *request) {
+    request_table_lower(table, request, 1);
+    request_unlist(request);
 }

@@ -1,0 +1,88 @@
+/* An application is a job: the tasks that it wants to run, and its requests for them. It changes
+ * its own table at once, and talks to the resource manager only at its heartbeats. */
+#pragma once
+
+#include "requests/nodes.h"
+#include "requests/queues.h"
+
+typedef struct OpenRequest OpenRequest;
+
+/* The tasks of an application that are asked for at one priority; in Slider, a role. */
+typedef struct {
+    Address kind;      /* The tasks' priority, size and `require`. */
+    Priority priority; /* Of its strict requests. */
+    const Constraints *require;
+    uint32_t slot;
+    LIST(Want) wanting;         /* Oldest first. */
+    LIST(OpenRequest) requests; /* Likewise. */
+} Lane;
+
+/* What an application knows of a stage that has been ready. */
+struct Want {
+    Stage *stage;
+    Lane *lane; /* NULL until then. */
+    Size *size;
+    uint32_t wanted; /* Waiting tasks that have no container. */
+    Containers held;
+    LINK(Want) in_lane;
+    Want *next_in_app;
+};
+
+/* Requests that were added together are alike, and are kept as one record with a count. */
+struct OpenRequest {
+    Request request;
+    Want *want;
+    uint32_t copies, slot;
+    uint64_t escalation; /* Tells its timer. */
+    LINK(OpenRequest) in_lane;
+};
+
+struct Application {
+    Member member;
+    Job *job; /* NULL once it has ended. */
+    User *user;
+    int32_t priority;
+    const Stage *head; /* The stage by which a policy of jobs ranks it. */
+    Seat waiting_seat; /* Until it is admitted. */
+    bool admitted, suspended;
+
+    /* The resource manager's side. */
+    LIST(Key) keys, live; /* `live` is by priority, then id. */
+    Key *last_linked;
+    Containers fresh; /* Granted, and not yet collected. */
+    Container *master;
+    LIST(Node) reserved_nodes;
+    uint32_t reservations, claims;
+    uint64_t news_through; /* The last sweep for which its demand is news. */
+
+    /* Its own side. */
+    RequestTable table;
+    VECTOR(Lane *) lanes;
+    Want *wants;
+    Containers releasing;
+    uint64_t open_requests, wanted, last_id;
+    uint32_t due_at; /* Its position in the manager's `due`, from 1; or 0. */
+
+    double amounts[];
+};
+
+static inline Lane *lane_at(const Application *app, Priority priority) {
+    return app->lanes.at[priority % PRIORITY_RELAXED];
+}
+
+void application_start(Manager *manager, Job *job);
+void application_end(Manager *manager, Application *app);
+/* Adds requests for that many more of the stage's tasks. */
+void application_want(Manager *manager, Stage *stage, uint32_t tasks);
+void application_wake(Manager *manager, Application *app); /* If it has cause for a heartbeat. */
+void application_lose_held(Manager *manager, Container *container);
+void application_count_stale(Manager *manager, const Application *app);
+
+void want_set(Application *app, Want *want, uint32_t wanted); /* It touches no request. */
+void request_close_one(Manager *manager, Application *app, OpenRequest *open);
+void requests_forget(Manager *manager, Lane *lane); /* Their rows keep their counts. */
+void request_escalate(Manager *manager, const Due *timer);
+
+/* heartbeat.c: each asks, collects its containers, and runs tasks in them, in order of arrival. */
+void applications_beat(Manager *manager);
+bool application_can_beat(const Manager *manager, const Application *app);
