@@ -2,35 +2,48 @@
 
 #include "base/random.h"
 
-static void include(Appetite *sum, const Seat *subtree, uint32_t length) {
-    if (subtree == NULL) return;
-    amounts_lower(sum->smallest, subtree->below.smallest, length);
-    sum->classes |= subtree->below.classes;
-    sum->eager |= subtree->below.eager;
-    sum->hopeful |= subtree->below.hopeful;
+static void copy(Appetite *to, const Appetite *from, uint32_t length) {
+    amounts_copy(to->smallest, from->smallest, length);
+    to->classes = from->classes;
+    to->eager = from->eager;
+    to->hopeful = from->hopeful;
 }
 
-static void sum_up(Seat *seat, uint32_t length) {
-    amounts_copy(seat->below.smallest, seat->own.smallest, length);
-    seat->below.classes = seat->own.classes;
-    seat->below.eager = seat->own.eager;
-    seat->below.hopeful = seat->own.hopeful;
-    include(&seat->below, seat->left, length);
-    include(&seat->below, seat->right, length);
+static void include(Appetite *sum, const Appetite *part, uint32_t length) {
+    amounts_lower(sum->smallest, part->smallest, length);
+    sum->classes |= part->classes;
+    sum->eager |= part->eager;
+    sum->hopeful |= part->hopeful;
 }
 
-/* Stops at the first seat whose sum stays the same, as those above it then do too. */
-static void sum_up_to_root(Seat *seat, uint32_t length) {
-    for (; seat != NULL; seat = seat->parent) {
-        double smallest[2 * MAX_RESOURCES];
-        Appetite before = seat->below;
-        amounts_copy(smallest, before.smallest, length);
-        sum_up(seat, length);
-        bool same = before.classes == seat->below.classes && before.eager == seat->below.eager &&
-                    before.hopeful == seat->below.hopeful;
-        for (uint32_t r = 0; r < length; r++) same &= smallest[r] == seat->below.smallest[r];
-        if (same) return;
-    }
+/* Whether including `part` would leave `sum` as it is. */
+static bool covers(const Appetite *sum, const Appetite *part, uint32_t length) {
+    return (part->classes & ~sum->classes) == 0 && sum->eager >= part->eager &&
+           sum->hopeful >= part->hopeful && amounts_fit(sum->smallest, part->smallest, length);
+}
+
+/* Its subtree has lost something. Returns whether that narrows `below`. Siblings mostly want the
+ * same, and then no other seat is read, which in a long order would be far out of the cache. */
+static bool narrow(Seat *seat, uint32_t length) {
+    if (covers(&seat->own, &seat->below, length)) return false;
+    double smallest[2 * MAX_RESOURCES];
+    Appetite sum = {.smallest = smallest};
+    copy(&sum, &seat->own, length);
+    if (seat->left != NULL) include(&sum, &seat->left->below, length);
+    if (seat->right != NULL) include(&sum, &seat->right->below, length);
+    if (covers(&sum, &seat->below, length)) return false;
+    copy(&seat->below, &sum, length);
+    return true;
+}
+
+/* Both stop at the first seat whose sum stays the same, as those above it then do too. */
+static void narrow_upward(Seat *seat, uint32_t length) {
+    while (seat != NULL && narrow(seat, length)) seat = seat->parent;
+}
+
+static void widen_upward(Seat *seat, const Appetite *appetite, uint32_t length) {
+    for (; seat != NULL && !covers(&seat->below, appetite, length); seat = seat->parent)
+        include(&seat->below, appetite, length);
 }
 
 static Seat **link_to(Order *order, const Seat *seat) {
@@ -47,42 +60,44 @@ static void rotate_above_parent(Order *order, Seat *seat) {
     seat->parent = parent->parent;
     *inner = parent;
     parent->parent = seat;
-    sum_up(parent, order_length(order));
-    sum_up(seat, order_length(order));
+    copy(&seat->below, &parent->below, order_length(order));
+    narrow(parent, order_length(order));
+}
+
+/* A subtree in which the standing belongs. Most go to the front, or near the back, so
+ * the search starts from the ends. */
+static Seat *subtree_for(const Order *order, const Standing *standing) {
+    if (order->root == NULL || standing_before(standing, &order->first->standing))
+        return order->first;
+    Seat *seat = order->last;
+    while (seat->parent != NULL && standing_before(standing, &seat->parent->standing))
+        seat = seat->parent;
+    return seat;
 }
 
 static void insert(Order *order, Seat *seat) {
     Seat **link = &order->root;
     Seat *parent = NULL;
-    while (*link != NULL) {
-        parent = *link;
-        link = standing_before(&seat->standing, &parent->standing) ? &parent->left : &parent->right;
+    for (Seat *at = subtree_for(order, &seat->standing); at != NULL; at = *link) {
+        parent = at;
+        link = standing_before(&seat->standing, &at->standing) ? &at->left : &at->right;
     }
+    if (parent == NULL || link == &order->first->left) order->first = seat;
+    if (parent == NULL || link == &order->last->right) order->last = seat;
     *link = seat;
     seat->parent = parent;
     seat->left = seat->right = NULL;
     seat->height = (uint32_t)random_next(&(Random){seat->standing.order});
     seat->seated = true;
-    sum_up(seat, order_length(order));
-    sum_up_to_root(parent, order_length(order));
+    copy(&seat->below, &seat->own, order_length(order));
+    widen_upward(parent, &seat->own, order_length(order));
     while (seat->parent != NULL && seat->parent->height < seat->height)
         rotate_above_parent(order, seat);
 }
 
-void order_remove(Order *order, Seat *seat) {
-    while (seat->left != NULL && seat->right != NULL)
-        rotate_above_parent(order,
-                            seat->left->height > seat->right->height ? seat->left : seat->right);
-    Seat *child = seat->left != NULL ? seat->left : seat->right;
-    *link_to(order, seat) = child;
-    if (child != NULL) child->parent = seat->parent;
-    sum_up_to_root(seat->parent, order_length(order));
-    seat->seated = false;
-}
-
 /* The seat next to it in the order, on one side; or NULL. */
-static const Seat *neighbour(const Seat *seat, bool after) {
-    const Seat *below = after ? seat->right : seat->left;
+static Seat *neighbour(const Seat *seat, bool after) {
+    Seat *below = after ? seat->right : seat->left;
     if (below != NULL) {
         while ((after ? below->left : below->right) != NULL)
             below = after ? below->left : below->right;
@@ -90,6 +105,19 @@ static const Seat *neighbour(const Seat *seat, bool after) {
     }
     while (seat->parent != NULL && (seat->parent->right == seat) == after) seat = seat->parent;
     return seat->parent;
+}
+
+void order_remove(Order *order, Seat *seat) {
+    if (seat == order->first) order->first = neighbour(seat, true);
+    if (seat == order->last) order->last = neighbour(seat, false);
+    while (seat->left != NULL && seat->right != NULL)
+        rotate_above_parent(order,
+                            seat->left->height > seat->right->height ? seat->left : seat->right);
+    Seat *child = seat->left != NULL ? seat->left : seat->right;
+    *link_to(order, seat) = child;
+    if (child != NULL) child->parent = seat->parent;
+    narrow_upward(seat->parent, order_length(order));
+    seat->seated = false;
 }
 
 static bool keeps_its_place(const Seat *seat, const Standing *standing) {
@@ -102,14 +130,13 @@ static bool keeps_its_place(const Seat *seat, const Standing *standing) {
 void order_place(Order *order, Seat *seat, Standing standing, const Appetite *appetite) {
     if (seat->seated && !keeps_its_place(seat, &standing)) order_remove(order, seat);
     seat->standing = standing;
-    amounts_copy(seat->own.smallest, appetite->smallest, order_length(order));
-    seat->own.classes = appetite->classes;
-    seat->own.eager = appetite->eager;
-    seat->own.hopeful = appetite->hopeful;
-    if (seat->seated)
-        sum_up_to_root(seat, order_length(order));
-    else
+    copy(&seat->own, appetite, order_length(order));
+    if (!seat->seated) {
         insert(order, seat);
+        return;
+    }
+    widen_upward(seat, appetite, order_length(order));
+    narrow_upward(seat, order_length(order));
 }
 
 static bool passes(const Appetite *appetite, Sieve *sieve, uint32_t width) {
@@ -140,6 +167,10 @@ static Seat *first_within(Seat *subtree, Sieve *sieve, uint32_t width) {
 }
 
 Seat *order_first(const Order *order, Sieve *sieve) {
+    if (order->root == NULL || !passes(&order->root->below, sieve, order->width)) return NULL;
+    /* If the very first passes, so does every subtree on the way down to it. */
+    Sieve trial = *sieve;
+    if (passes(&order->first->own, &trial, order->width)) return order->first;
     return first_within(order->root, sieve, order->width);
 }
 

@@ -20,14 +20,14 @@ typedef struct {
 typedef struct Seat Seat;
 struct Seat {
     Standing standing;
-    Appetite own, below; /* `below` includes its own. */
-    Seat *parent, *left, *right;
+    Seat *left, *right, *parent;
     uint32_t height; /* Random, and above those of its subtree. */
     bool seated;
+    Appetite own, below; /* `below` includes its own. */
 };
 
 typedef struct {
-    Seat *root;
+    Seat *root, *first, *last;
     uint32_t width;
     bool has_reservers;
 } Order;
@@ -51,5 +51,6 @@ typedef struct {
     bool lacked_free, lacked_room; /* Set when one is left out for that reason. */
 } Sieve;
 
+/* A walk through those that pass the sieve. Both return NULL at its end. */
 Seat *order_first(const Order *order, Sieve *sieve);
 Seat *order_next(const Order *order, const Seat *seat, Sieve *sieve);

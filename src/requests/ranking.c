@@ -242,8 +242,7 @@ static void refresh(Manager *manager, Queue *queue) {
         member->stale_at = 0;
     }
     queue->stale.count = 0;
-    const Seat *first = queue->order.root;
-    while (first != NULL && first->left != NULL) first = first->left;
+    const Seat *first = queue->order.first;
     if (first != NULL)
         queue->head = queue->is_leaf ? (const Application *)first : ((const Queue *)first)->head;
 }

@@ -2,6 +2,7 @@
 #include "requests/order.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 
 enum { SEATS = 60 };
 
@@ -17,6 +18,19 @@ static const Seat *next_by_scan(const Seat *seats, const Seat *previous, const S
             found = seat;
     }
     return found;
+}
+
+/* A sum that is too wide would lose no seat from a walk, but would say that one could be served. */
+static bool is_summed_up(const Seat *seat) {
+    const Appetite *own = &seat->own;
+    const Appetite *left = seat->left != NULL ? &seat->left->below : own;
+    const Appetite *right = seat->right != NULL ? &seat->right->below : own;
+    for (size_t r = 0; r < 2; r++)
+        if (seat->below.smallest[r] !=
+            fmin(own->smallest[r], fmin(left->smallest[r], right->smallest[r])))
+            return false;
+    return seat->below.classes == (own->classes | left->classes | right->classes) &&
+           seat->below.eager == (own->eager || left->eager || right->eager);
 }
 
 static void draw_amounts(Random *random, double *amounts) {
@@ -43,6 +57,10 @@ Test(order, walks_as_a_scan_would) {
         else
             order_place(&order, &seats[index],
                         (Standing){.key = random_below(&random, 9), .order = index}, &appetite);
+
+        cr_assert_eq(order.first, next_by_scan(seats, NULL, &(Sieve){.free = (double[]){9, 9}}));
+        for (size_t i = 0; i < SEATS; i++)
+            cr_assert(!seats[i].seated || is_summed_up(&seats[i]), "step %d", step);
 
         draw_amounts(&random, drawn);
         Sieve sieve = {.free = drawn, .barred = random_below(&random, 4)};
