@@ -23,7 +23,7 @@ static inline Location node_location(AgentId node) {
     return UINT32_C(0x80000000) + node;
 }
 
-/* The first member of every record that is kept in an `address_index_new` table. */
+/* The first member of every record that is kept in an AddressIndex. */
 typedef struct {
     uint32_t owner; /* The application. */
     Location location;
@@ -36,4 +36,19 @@ static inline bool address_equal(const Address *a, const Address *b) {
            a->id == b->id;
 }
 
-GHashTable *address_index_new(void); /* A set of records, which it does not own. */
+enum { NEAR_RECORDS = 2 };
+
+/* One application's records of one kind, which it does not own; no two have the same address. Most
+ * applications have only one or two, and find them without a look into the table that all share,
+ * which is as large as the waiting line is long. Set `shared`, and zero the rest. */
+typedef struct {
+    Address *near[NEAR_RECORDS]; /* Or NULL. */
+    GHashTable *shared;          /* From `address_table_new`. */
+    uint32_t in_shared;
+} AddressIndex;
+
+GHashTable *address_table_new(void);
+
+void *address_index_find(const AddressIndex *index, const Address *address); /* Or NULL. */
+void address_index_add(AddressIndex *index, Address *record);
+void address_index_remove(AddressIndex *index, const Address *record);

@@ -74,7 +74,9 @@ void admission_submit(Manager *manager, Application *app) {
         return;
     }
     uint64_t class_bit = app->user->class_bit;
-    order_place(&leaf->waiting, &app->waiting_seat,
+    Applicant *applicant = slots_at(&manager->applicants, app->job->slot);
+    *applicant = (Applicant){.app = app};
+    order_place(&leaf->waiting, &applicant->seat,
                 (Standing){.tier = -(int64_t)app->priority, .order = app->member.order},
                 &(Appetite){.classes = class_bit != 0 ? class_bit : CLASS_ANY});
     admission_reconsider(manager, leaf);
@@ -87,39 +89,35 @@ void admission_withdraw(Manager *manager, Application *app) {
         app->user->admitted--;
         shares_count_admitted(manager, leaf, -1);
     } else {
-        order_remove(&leaf->waiting, &app->waiting_seat);
+        order_remove(&leaf->waiting, slots_at(&manager->applicants, app->job->slot));
     }
     admission_reconsider(manager, leaf);
 }
 
-static Application *waiting_in(Seat *seat) {
-    return (Application *)(void *)((char *)seat - offsetof(Application, waiting_seat));
-}
-
 /* One whose user has no room for another master is passed over. */
-static Application *next_in_leaf(const Manager *manager, const Queue *leaf) {
-    Sieve sieve = {0};
-    if (!limits_masters(manager, leaf)) return waiting_in(order_first(&leaf->waiting, &sieve));
+static Applicant *next_in_leaf(const Manager *manager, const Queue *leaf) {
+    if (!limits_masters(manager, leaf)) return (Applicant *)leaf->waiting.first;
     if (!capacity_queue_admits(manager, leaf)) return NULL;
+    Sieve sieve = {0};
     for (Seat *seat = order_first(&leaf->waiting, &sieve); seat != NULL;
          seat = order_next(&leaf->waiting, seat, &sieve)) {
-        Application *app = waiting_in(seat);
-        if (capacity_user_admits(manager, leaf, app->user)) return app;
-        sieve.barred |= app->user->class_bit;
+        Applicant *applicant = (Applicant *)seat;
+        if (capacity_user_admits(manager, leaf, applicant->app->user)) return applicant;
+        sieve.barred |= applicant->app->user->class_bit;
     }
     return NULL;
 }
 
-static Application *next_to_admit(const Manager *manager, const Queue *queue) {
+static Applicant *next_to_admit(const Manager *manager, const Queue *queue) {
     if (queue->admitted >= queue->config.max_running || queue->admitted == queue->applications)
         return NULL;
     if (queue->is_leaf) return next_in_leaf(manager, queue);
-    Application *first = NULL;
+    Applicant *first = NULL;
     for (Member *child = queue->children.first; child; child = child->among_siblings.next) {
-        Application *app = next_to_admit(manager, (Queue *)child);
-        if (app != NULL && (first == NULL || standing_before(&app->waiting_seat.standing,
-                                                             &first->waiting_seat.standing)))
-            first = app;
+        Applicant *next = next_to_admit(manager, (Queue *)child);
+        if (next != NULL &&
+            (first == NULL || standing_before(&next->seat.standing, &first->seat.standing)))
+            first = next;
     }
     return first;
 }
@@ -128,9 +126,9 @@ void admission_run(Manager *manager) {
     for (uint32_t i = 0; i < manager->admissions.count; i++) {
         Queue *gate = manager->admissions.at[i];
         gate->admission_due = false;
-        for (Application *app; (app = next_to_admit(manager, gate)) != NULL;) {
-            order_remove(&app->member.parent->waiting, &app->waiting_seat);
-            admit(manager, app);
+        for (Applicant *next; (next = next_to_admit(manager, gate)) != NULL;) {
+            order_remove(&next->app->member.parent->waiting, &next->seat);
+            admit(manager, next->app);
         }
     }
     manager->admissions.count = 0;

@@ -5,6 +5,12 @@
 
 #include "requests/queues.h"
 
+/* An application's place in its leaf's `waiting`. */
+typedef struct {
+    Seat seat;
+    Application *app;
+} Applicant;
+
 /* Why the capacity scheduler rejects the job, as a static text; or NULL. */
 const char *admission_refusal(const Manager *manager, const JobSpec *job);
 void admission_submit(Manager *manager, Application *app);

@@ -7,9 +7,6 @@
 
 #define NO_TIMER UINT64_MAX
 
-/* An application's first lanes are searched in turn, and only further ones are indexed. */
-enum { UNINDEXED_LANES = 8 };
-
 void application_start(Manager *manager, Job *job) {
     Application *app = application_of(manager, job);
     *app = (Application){
@@ -22,7 +19,9 @@ void application_start(Manager *manager, Job *job) {
         .priority = -MAX_PRIORITY,
         .head = job->stages,
         .suspended = !manager->engine->frameworks[job->framework].active,
-        .table = {.store = &manager->rows, .owner = job->slot},
+        .key_index = {.shared = manager->key_addresses},
+        .table = request_table_new(&manager->rows, job->slot),
+        .lane_index = {.shared = manager->lane_addresses},
         .lanes = {app->lanes.at, 0, app->lanes.room},
     };
     memset(app->amounts, 0, sizeof(double) * MEMBER_ARRAYS * manager->width);
@@ -55,18 +54,11 @@ static uint32_t requirement_number(Manager *manager, const Constraints *constrai
     return names_intern(manager->requirements, text->str) + 1;
 }
 
-static Lane *find_lane(const Manager *manager, const Application *app, const Address *kind) {
-    for (uint32_t i = 0; i < MIN(app->lanes.count, UNINDEXED_LANES); i++)
-        if (address_equal(&app->lanes.at[i]->kind, kind)) return app->lanes.at[i];
-    if (app->lanes.count <= UNINDEXED_LANES) return NULL;
-    return g_hash_table_lookup(manager->lane_index, kind);
-}
-
 /* Lanes of a higher `priority` go first, and otherwise those that were needed first. */
 static Lane *lane_for(Manager *manager, Application *app, const StageSpec *spec, const Size *size) {
     Address kind = {app->table.owner, requirement_number(manager, spec->constraints),
                     spec->priority, manager->config.one_priority ? 0 : (uintptr_t)size};
-    Lane *lane = find_lane(manager, app, &kind);
+    Lane *lane = address_index_find(&app->lane_index, &kind);
     if (lane != NULL) return lane;
     uint32_t slot = slots_take(&manager->lanes);
     lane = slots_at(&manager->lanes, slot);
@@ -75,7 +67,7 @@ static Lane *lane_for(Manager *manager, Application *app, const StageSpec *spec,
                    .priority = rank * 2 * PRIORITY_RELAXED + app->lanes.count,
                    .require = kind.location != 0 ? spec->constraints : NULL,
                    .slot = slot};
-    if (app->lanes.count >= UNINDEXED_LANES) g_hash_table_add(manager->lane_index, lane);
+    address_index_add(&app->lane_index, &lane->kind);
     VECTOR_PUSH(app->lanes, lane);
     return lane;
 }
@@ -225,7 +217,7 @@ void application_end(Manager *manager, Application *app) {
     for (uint32_t i = 0; i < app->lanes.count; i++) {
         Lane *lane = app->lanes.at[i];
         requests_forget(manager, lane);
-        if (i >= UNINDEXED_LANES) g_hash_table_remove(manager->lane_index, lane);
+        address_index_remove(&app->lane_index, &lane->kind);
         slots_give(&manager->lanes, lane->slot);
     }
     request_table_clear(&app->table);

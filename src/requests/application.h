@@ -43,12 +43,12 @@ struct Application {
     User *user;
     int32_t priority;
     const Stage *head; /* The stage by which a policy of jobs ranks it. */
-    Seat waiting_seat; /* Until it is admitted. */
     bool admitted, suspended;
 
     /* The resource manager's side. */
     LIST(Key) keys, live; /* `live` is by priority, then id. */
-    Key *last_linked;
+    AddressIndex key_index;
+    Key *last_linked; /* Into `live`, or NULL. */
     Containers fresh; /* Granted, and not yet collected. */
     Container *master;
     LIST(Node) reserved_nodes;
@@ -58,6 +58,7 @@ struct Application {
     /* Its own side. */
     RequestTable table;
     VECTOR(Lane *) lanes;
+    AddressIndex lane_index;
     Want *wants;
     Containers releasing;
     uint64_t open_requests, wanted, last_id;

@@ -3,9 +3,9 @@
 #include "requests/manager.h"
 #include "requests/ranking.h"
 
-Key *demand_find(const Manager *manager, Address address) {
+Key *demand_find(const Application *app, Address address) {
     address.location = ANYWHERE;
-    return g_hash_table_lookup(manager->key_index, &address);
+    return address_index_find(&app->key_index, &address);
 }
 
 static Key *add_key(Manager *manager, Application *app, Address address) {
@@ -16,13 +16,13 @@ static Key *add_key(Manager *manager, Application *app, Address address) {
                  .slot = slot,
                  .relax = true,
                  .places = {key->places.at, 0, key->places.room}};
-    g_hash_table_add(manager->key_index, key);
+    address_index_add(&app->key_index, &key->address);
     LIST_APPEND(app->keys, key, in_app);
     return key;
 }
 
 static void free_key(Manager *manager, Key *key) {
-    g_hash_table_remove(manager->key_index, key);
+    address_index_remove(&key->app->key_index, &key->address);
     LIST_REMOVE(key->app->keys, key, in_app);
     slots_give(&manager->keys, key->slot);
 }
@@ -141,7 +141,7 @@ static void cancel(Manager *manager, Key *key) {
 
 void demand_receive(Manager *manager, Application *app, const Ask *ask,
                     const Constraints *require) {
-    Key *key = demand_find(manager, ask->address);
+    Key *key = demand_find(app, ask->address);
     if (ask->address.location != ANYWHERE) {
         if (key == NULL || key->cancelled) return;
         key_set_place(key, (PlaceRow){ask->address.location, ask->relax, ask->count});

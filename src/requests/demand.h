@@ -4,7 +4,7 @@
 
 #include "requests/key.h"
 
-Key *demand_find(const Manager *manager, Address address); /* Or NULL. */
+Key *demand_find(const Application *app, Address address); /* Or NULL. */
 /* A row for anywhere comes before those of its places. With a count of 0 it cancels the key. */
 void demand_receive(Manager *manager, Application *app, const Ask *ask, const Constraints *require);
 void demand_ask_for_master(Manager *manager, Application *app);

@@ -58,9 +58,10 @@ struct Manager {
     uint64_t surveyed_changes;    /* as of this value of `changes`. */
 
     Slots apps, wants, task_containers; /* By the slot of a job, a stage and a task. */
+    Slots applicants; /* By the slot of a job, for those that must wait to be admitted. */
     Slots keys, containers, requests, lanes;
     RowStore rows;
-    GHashTable *key_index, *lane_index;
+    GHashTable *key_addresses, *lane_addresses;
     Names *requirements;
     VECTOR(Application *) due; /* Those whose next heartbeat has something to say or to collect. */
     VECTOR(GangSeat) gang_seats;

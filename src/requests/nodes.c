@@ -116,7 +116,7 @@ void container_revoke(Manager *manager, Container *container) {
     switch (container->state) {
     case CONTAINER_FRESH:
         LIST_REMOVE(app->fresh, container, in_list);
-        demand_restore(manager, demand_find(manager, container->address), container->node,
+        demand_restore(manager, demand_find(app, container->address), container->node,
                        container->level);
         break;
     case CONTAINER_RELEASING: LIST_REMOVE(app->releasing, container, in_list); break;

@@ -163,7 +163,7 @@ static void settle(Manager *manager, Claim *claim) {
     Application *app = claim->app;
     Node *node = claim->node;
     withdraw(manager, claim);
-    Key *key = demand_find(manager, claim->key);
+    Key *key = demand_find(app, claim->key);
     if (key == NULL || key->count == 0 || key->size != claim->size || app->suspended ||
         !node->open || !demand_suits(manager, key, node) || !limits_allow(manager, key))
         return;

@@ -54,20 +54,24 @@ void request_clear(Request *request) {
 }
 
 void row_store_init(RowStore *store) {
-    *store = (RowStore){.largest = address_index_new(), .rows = SLOTS_OF(Row)};
+    *store = (RowStore){.addresses = address_table_new(), .rows = SLOTS_OF(Row)};
 }
 
 void row_store_clear(RowStore *store) {
-    g_clear_pointer(&store->largest, g_hash_table_destroy);
+    g_clear_pointer(&store->addresses, g_hash_table_destroy);
     slots_clear(&store->rows);
     g_free(store->asks.at);
+}
+
+RequestTable request_table_new(RowStore *store, uint32_t owner) {
+    return (RequestTable){.store = store, .owner = owner, .largest = {.shared = store->addresses}};
 }
 
 Row *request_table_rows(const RequestTable *table, uint64_t id, Priority priority,
                         Location location) {
     if (location != ANYWHERE && table->placed_rows == 0) return NULL;
     Address address = {table->owner, location, priority, id};
-    return g_hash_table_lookup(table->store->largest, &address);
+    return address_index_find(&table->largest, &address);
 }
 
 static Row *rows_for(const RequestTable *table, const Request *request, const Listing *listing) {
@@ -89,23 +93,23 @@ static Row *find_or_add_row(RequestTable *table, const Request *request, const L
                  .smaller = smaller};
     LIST_APPEND(table->rows, row, in_table);
     table->placed_rows += listing->location != ANYWHERE;
-    if (larger != NULL)
+    if (larger != NULL) {
         larger->smaller = row;
-    else
-        g_hash_table_add(table->store->largest, row);
+    } else {
+        if (smaller != NULL) address_index_remove(&table->largest, &smaller->address);
+        address_index_add(&table->largest, &row->address);
+    }
     return row;
 }
 
 static void free_row(RequestTable *table, Row *row) {
-    GHashTable *index = table->store->largest;
-    Row *larger = g_hash_table_lookup(index, row);
+    Row *larger = address_index_find(&table->largest, &row->address);
     if (larger != row) {
         while (larger->smaller != row) larger = larger->smaller;
         larger->smaller = row->smaller;
-    } else if (row->smaller != NULL) {
-        g_hash_table_add(index, row->smaller);
     } else {
-        g_hash_table_remove(index, row);
+        address_index_remove(&table->largest, &row->address);
+        if (row->smaller != NULL) address_index_add(&table->largest, &row->smaller->address);
     }
     LIST_REMOVE(table->rows, row, in_table);
     table->placed_rows -= row->address.location != ANYWHERE;

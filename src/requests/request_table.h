@@ -64,7 +64,7 @@ typedef struct {
 
 /* What the tables of all applications share. */
 typedef struct {
-    GHashTable *largest; /* The first row at each address. */
+    GHashTable *addresses;
     Slots rows;
     uint64_t added;
     VECTOR(Ask) asks;
@@ -73,15 +73,16 @@ typedef struct {
 void row_store_init(RowStore *store);
 void row_store_clear(RowStore *store);
 
-/* Set `store` and a unique `owner`, and zero the rest. */
 typedef struct {
     RowStore *store;
     uint32_t owner;
     uint32_t placed_rows; /* Those of a node or a rack. */
+    AddressIndex largest; /* The first row at each address. */
     LIST(Row) rows;
     Row *dirty;
 } RequestTable;
 
+RequestTable request_table_new(RowStore *store, uint32_t owner); /* `owner` must be unique. */
 void request_table_clear(RequestTable *table);
 
 /* Raises the request's rows by `count`. Only a request that is `listed` can be looked up. Fails,

@@ -20,15 +20,15 @@ static void destroy(Scheduler *scheduler) {
         g_free(((Key *)slots_at(&manager->keys, slot))->places.at);
     for (uint32_t slot = 0; slot < manager->requests.taken; slot++)
         request_clear(slots_at(&manager->requests, slot));
-    Slots *pools[] = {&manager->apps,      &manager->wants,    &manager->task_containers,
-                      &manager->keys,      &manager->requests, &manager->lanes,
-                      &manager->containers};
+    Slots *pools[] = {&manager->apps,       &manager->wants,     &manager->task_containers,
+                      &manager->keys,       &manager->requests,  &manager->lanes,
+                      &manager->containers, &manager->applicants};
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) slots_clear(pools[i]);
     queues_free(manager);
     row_store_clear(&manager->rows);
     sizes_clear(&manager->sizes);
-    g_hash_table_destroy(manager->key_index);
-    g_hash_table_destroy(manager->lane_index);
+    g_hash_table_destroy(manager->key_addresses);
+    g_hash_table_destroy(manager->lane_addresses);
     names_free(manager->requirements);
     time_heap_clear(&manager->timers);
     g_hash_table_destroy(manager->surveys);
@@ -182,12 +182,13 @@ static Manager *manager_new(Engine *engine) {
                      sizeof(Application) + sizeof(double) * MEMBER_ARRAYS * engine->width},
         .wants = SLOTS_OF(Want),
         .task_containers = SLOTS_OF(Container *),
+        .applicants = SLOTS_OF(Applicant),
         .keys = SLOTS_OF(Key),
         .containers = SLOTS_OF(Container),
         .requests = SLOTS_OF(OpenRequest),
         .lanes = SLOTS_OF(Lane),
-        .key_index = address_index_new(),
-        .lane_index = address_index_new(),
+        .key_addresses = address_table_new(),
+        .lane_addresses = address_table_new(),
         .requirements = names_new(),
         .surveys = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .reports = {.sweep = 1},

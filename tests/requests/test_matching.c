@@ -19,9 +19,9 @@ typedef struct {
 static Bench *bench_new(Calculator calculator) {
     Bench *bench = g_new0(Bench, 1);
     bench->sizing = stock_sizing(calculator);
-    bench->table.store = &bench->store;
     sizes_init(&bench->sizes, &bench->sizing);
     row_store_init(&bench->store);
+    bench->table = request_table_new(&bench->store, 0);
     return bench;
 }
 

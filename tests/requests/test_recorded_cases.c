@@ -222,9 +222,9 @@ static void check_request_table(yajl_val recorded) {
     Sizing sizing = stock_sizing(CALCULATOR_DOMINANT);
     g_autofree Replay *replay = g_new0(Replay, 1);
     replay->id = text(recorded, "id");
-    replay->table.store = &replay->store;
     sizes_init(&replay->sizes, &sizing);
     row_store_init(&replay->store);
+    replay->table = request_table_new(&replay->store, 0);
     yajl_val steps = member(recorded, "steps");
     for (size_t i = 0; i < length(steps); i++) {
         yajl_val step = item(steps, i);
