@@ -10,7 +10,9 @@ static bool is_fixed(const Claimant *claimant) {
 }
 
 static int64_t saturating_sum(int64_t sum, int64_t each, uint32_t count) {
-    return count > 0 && each > (INT64_MAX - sum) / count ? INT64_MAX : sum + each * count;
+    int64_t all;
+    if (__builtin_mul_overflow(each, count, &all) || all > INT64_MAX - sum) return INT64_MAX;
+    return sum + all;
 }
 
 /* Gives each claimant that is not fixed its share at `ratio` to its weight, and returns the sum. */
