@@ -2,6 +2,7 @@
  * the containers granted since the last one: so a count that it sends can be out of date. */
 #include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/prefetch.h"
 
 #include <stdlib.h>
 
@@ -185,6 +186,7 @@ void applications_beat(Manager *manager) {
     manager->due.count = 0;
     for (uint32_t i = 0; i < due; i++) {
         Application *app = manager->due.at[i];
+        prefetch_heartbeats(&manager->due.at[i], due - i);
         if (application_can_beat(manager, app)) beat(manager, app);
         app->due_at = 0;
         application_wake(manager, app);

@@ -77,6 +77,10 @@ static inline Application *application_of(Manager *manager, const Job *job) {
     return slots_at(&manager->apps, job->slot);
 }
 
+static inline Container *container_of(Manager *manager, const Task *task) {
+    return *(Container **)slots_at(&manager->task_containers, task->slot);
+}
+
 static inline Spot spot_of(const Manager *manager, const Node *node) {
     return (Spot){node_location(node->id), rack_location(node->rack), manager->nodes_up,
                   manager->node_count};

@@ -5,6 +5,7 @@
 #include "requests/admission.h"
 #include "requests/demand.h"
 #include "requests/manager.h"
+#include "requests/prefetch.h"
 #include "requests/ranking.h"
 #include "requests/shares.h"
 
@@ -91,7 +92,11 @@ static void tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t tasks) {
 
 static void task_ended(Scheduler *scheduler, Task *task) {
     Manager *manager = manager_of(scheduler);
-    container_free(manager, *(Container **)slots_at(&manager->task_containers, task->slot));
+    container_free(manager, container_of(manager, task));
+}
+
+static void prefetch_task(Scheduler *scheduler, const Task *task) {
+    prefetch_task_end(manager_of(scheduler), task);
 }
 
 static void job_ended(Scheduler *scheduler, Job *job) {
@@ -168,6 +173,7 @@ static const SchedulerHooks hooks = {
     .why_waiting = why_waiting,
     .verify = verify,
     .finish = finish,
+    .prefetch_task = prefetch_task,
 };
 
 static Manager *manager_new(Engine *engine) {

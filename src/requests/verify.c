@@ -60,7 +60,7 @@ static const char *stage_fault(Manager *manager, const Stage *stage, Tally *tall
     if (want->wanted + tally_list(manager, want->held.first, tally) != stage->waiting)
         return "wants other than its waiting tasks";
     for (const Task *task = stage->tasks; task != NULL; task = task->next_in_stage) {
-        const Container *container = *(Container **)slots_at(&manager->task_containers, task->slot);
+        const Container *container = container_of(manager, task);
         if (container->task != task || task->granted != container->size->bag)
             return "runs a task outside its container";
         amounts_add(tally->used, container->size->amounts, 1, manager->width);
