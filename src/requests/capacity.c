@@ -26,8 +26,10 @@ void capacity_note_appetite(const Manager *manager, const Key *key, Appetite *ap
 }
 
 /* A queue that is over its limit in one resource may still take what needs none of it. */
-static bool fits_with(const Size *size, const double *room, const double *more) {
-    for (uint32_t r = 0; r < size->sizing->width; r++)
+static bool fits_with(const Manager *manager, const Size *size, const double *room,
+                      const double *more) {
+    for (uint32_t r = 0; r < manager->width; r++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the width is fixed. */
         if (size->amounts[r] > 0 && size->amounts[r] > room[r] + (more != NULL ? more[r] : 0))
             return false;
     return true;
@@ -35,9 +37,10 @@ static bool fits_with(const Size *size, const double *room, const double *more) 
 
 /* Whether it has any use for a node that it does not fit on. */
 static bool would_wait_for_node(const Manager *manager, const Key *key, const double *room) {
-    if (!fits_with(manager->least, room, NULL)) return false;
-    return key->counting || (may_reserve(manager, key) &&
-                             (key->app->reservations == 0 || fits_with(key->size, room, NULL)));
+    if (!fits_with(manager, manager->least, room, NULL)) return false;
+    return key->counting ||
+           (may_reserve(manager, key) &&
+            (key->app->reservations == 0 || fits_with(manager, key->size, room, NULL)));
 }
 
 /* An application at a limit takes free space in exchange for reservations, the key's own first. */
@@ -49,7 +52,7 @@ static void give_up_reservations(Manager *manager, const Key *key, const double 
         while (key->reservations > 0 && node->reserved_for != key) node = node->among_reserved.next;
         amounts_add(freed, node->reserved_size->amounts, 1, manager->width);
         node_unreserve(manager, node);
-    } while (!fits_with(key->size, room, freed));
+    } while (!fits_with(manager, key->size, room, freed));
 }
 
 static Verdict serve_key(Descent *descent, Key *key, const double *room, bool must_unreserve) {
@@ -62,7 +65,7 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
         report->limit_mattered |= key->counting || may_reserve(manager, key);
         if (!fits) return TRY_NEXT_KEY;
     }
-    if (!fits_with(key->size, room, key->app->member.reserved)) {
+    if (!fits_with(manager, key->size, room, key->app->member.reserved)) {
         for (uint32_t r = 0; r < manager->width; r++)
             descent->withheld[r] += CLAMP(room[r], 0, key->size->amounts[r]);
         report->limit_mattered = true;
@@ -73,7 +76,7 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
     Level level = demand_offer(manager, key, node, &report->changed);
     if (level == LEVEL_NONE) return key->relax ? TRY_NEXT_APPLICATION : TRY_NEXT_KEY;
 
-    must_unreserve |= !fits_with(key->size, room, NULL);
+    must_unreserve |= !fits_with(manager, key->size, room, NULL);
     if (fits) {
         if (must_unreserve) give_up_reservations(manager, key, room);
         report_grant(report, key, level);
@@ -90,7 +93,8 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
 
 static Verdict serve_application(Descent *descent, Application *app, const double *room,
                                  Sieve *sieve) {
-    if (app->reservations == 0 && !fits_with(descent->manager->least, room, NULL)) {
+    if (app->reservations == 0 &&
+        !fits_with(descent->manager, descent->manager->least, room, NULL)) {
         descent->report->limit_mattered = true;
         return TRY_NEXT_APPLICATION;
     }
@@ -116,7 +120,7 @@ static void narrow(const Descent *descent, const double *before_withholding, dou
     for (uint32_t r = 0; r < manager->width; r++)
         spare[r] = MAX(before_withholding[r] - descent->withheld[r], 0);
     sieve->spare = spare;
-    if (manager->plain || size_fits_in(manager->least, spare)) return;
+    if (manager->plain || fits_with(manager, manager->least, spare, NULL)) return;
     sieve->reservers_only = true;
     sieve->lacked_room = true;
 }
@@ -132,7 +136,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         before_withholding[r] = MIN(above[r], own + descent->withheld[r]);
         room[r] = before_withholding[r] - descent->withheld[r];
     }
-    if (!fits_with(manager->least, room, member->reserved)) {
+    if (!fits_with(manager, manager->least, room, member->reserved)) {
         descent->report->limit_mattered = true;
         return;
     }

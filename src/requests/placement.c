@@ -85,12 +85,12 @@ static void fifo_fill(Report *report) {
     }
 }
 
-static bool may_place_more(const Report *report, const double *free_before) {
+static bool may_place_more(const Report *report, const double *free_before, uint32_t width) {
     const Config *config = &report->manager->config;
     if (!config->assign_multiple || report->placed >= config->max_assign ||
         report->off_switch >= config->max_off_switch)
         return false;
-    for (uint32_t r = 0; config->assigns_half && r < report->manager->width; r++)
+    for (uint32_t r = 0; config->assigns_half && r < width; r++)
         if (2 * report->node->free[r] < free_before[r]) return false;
     return true;
 }
@@ -99,13 +99,14 @@ void place_containers(Report *report) {
     Manager *manager = report->manager;
     Node *node = report->node;
     SchedulerKind scheduler = manager->config.scheduler;
+    uint32_t width = manager->width;
     double free_before[MAX_RESOURCES];
-    amounts_copy(free_before, node->free, manager->width);
+    amounts_copy(free_before, node->free, width);
     if (node->reserved_for != NULL) {
         serve_reservation(report);
         if (node->reserved_for != NULL) return;
         if (report->placed > 0 &&
-            (scheduler == SCHEDULER_FAIR || !may_place_more(report, free_before)))
+            (scheduler == SCHEDULER_FAIR || !may_place_more(report, free_before, width)))
             return;
     }
     while (manager->root->member.asking > 0 && node_is_worth_offering(manager, node)) {
@@ -115,6 +116,6 @@ void place_containers(Report *report) {
         }
         ranking_refresh(manager, (uint64_t)report->placed << 32 | node->id);
         Placed placed = scheduler == SCHEDULER_FAIR ? fair_place(report) : capacity_place(report);
-        if (placed != PLACED_CONTAINER || !may_place_more(report, free_before)) return;
+        if (placed != PLACED_CONTAINER || !may_place_more(report, free_before, width)) return;
     }
 }

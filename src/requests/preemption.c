@@ -168,7 +168,7 @@ static void settle(Manager *manager, Claim *claim) {
         !node->open || !demand_suits(manager, key, node) || !limits_allow(manager, key))
         return;
     Starvation starvation = starvation_of(manager, app, key->size, false);
-    double room[MAX_RESOURCES];
+    double room[MAX_RESOURCES] = {0};
     amounts_copy(room, node->free, manager->width);
     if (!(starvation.by_application || starvation.by_queue) ||
         !choose_victims(manager, claim, app, room, true))
