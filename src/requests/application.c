@@ -56,8 +56,9 @@ static uint32_t requirement_number(Manager *manager, const Constraints *constrai
 
 /* Lanes of a higher `priority` go first, and otherwise those that were needed first. */
 static Lane *lane_for(Manager *manager, Application *app, const StageSpec *spec, const Size *size) {
-    Address kind = {app->table.owner, requirement_number(manager, spec->constraints),
-                    spec->priority, manager->config.one_priority ? 0 : (uintptr_t)size};
+    uint32_t number = requirement_number(manager, spec->constraints);
+    Address kind = {app->table.owner, number, spec->priority,
+                    manager->config.one_priority ? 0 : (uintptr_t)size};
     Lane *lane = address_index_find(&app->lane_index, &kind);
     if (lane != NULL) return lane;
     uint32_t slot = slots_take(&manager->lanes);
@@ -65,7 +66,8 @@ static Lane *lane_for(Manager *manager, Application *app, const StageSpec *spec,
     Priority rank = (Priority)app->priority - spec->priority + 1;
     *lane = (Lane){.kind = kind,
                    .priority = rank * 2 * PRIORITY_RELAXED + app->lanes.count,
-                   .require = kind.location != 0 ? spec->constraints : NULL,
+                   .require = {number != 0 ? spec->constraints : NULL,
+                               number < 64 ? UINT64_C(1) << number : REQUIREMENT_OTHER},
                    .slot = slot};
     address_index_add(&app->lane_index, &lane->kind);
     VECTOR_PUSH(app->lanes, lane);

@@ -11,7 +11,7 @@ typedef struct OpenRequest OpenRequest;
 typedef struct {
     Address kind;      /* The tasks' priority, size and `require`. */
     Priority priority; /* Of its strict requests. */
-    const Constraints *require;
+    Requirement require;
     uint32_t slot;
     LIST(Want) wanting;         /* Oldest first. */
     LIST(OpenRequest) requests; /* Likewise. */

@@ -72,7 +72,7 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
         return LEAVE_QUEUE;
     }
     report->node_mattered = true;
-    if (!demand_suits(manager, key, node)) return TRY_NEXT_KEY;
+    if (!report_suits(report, key)) return TRY_NEXT_KEY;
     Level level = demand_offer(manager, key, node, &report->changed);
     if (level == LEVEL_NONE) return key->relax ? TRY_NEXT_APPLICATION : TRY_NEXT_KEY;
 
@@ -113,13 +113,17 @@ static Verdict serve_application(Descent *descent, Application *app, const doubl
     return verdict;
 }
 
-/* With no room left, only those who can exchange a reservation for this node's space can gain. */
+/* With no room left, only those who can exchange a reservation for this node's space can gain. And
+ * a key that lacks room ends its leaf's turn even on a node that fails its `require`, so such keys
+ * are sieved out only while there is room for any of them. */
 static void narrow(const Descent *descent, const double *before_withholding, double *spare,
                    Sieve *sieve) {
     const Manager *manager = descent->manager;
     for (uint32_t r = 0; r < manager->width; r++)
         spare[r] = MAX(before_withholding[r] - descent->withheld[r], 0);
     sieve->spare = spare;
+    if (sieve->unmet != 0 && !amounts_fit(manager->largest_requiring, spare, manager->width))
+        sieve->unmet = 0;
     if (manager->plain || fits_with(manager, manager->least, spare, NULL)) return;
     sieve->reservers_only = true;
     sieve->lacked_room = true;

@@ -15,6 +15,7 @@ static Key *add_key(Manager *manager, Application *app, Address address) {
                  .app = app,
                  .slot = slot,
                  .relax = true,
+                 .require = {.bit = REQUIREMENT_OTHER},
                  .places = {key->places.at, 0, key->places.room}};
     address_index_add(&app->key_index, &key->address);
     LIST_APPEND(app->keys, key, in_app);
@@ -123,6 +124,8 @@ static void set_demand(Manager *manager, Key *key, Size *size, uint64_t count) {
     key->size = size;
     key->count = count;
     if (resized) key->reservable = is_reservable(manager, key);
+    for (uint32_t r = 0; resized && key->require.constraints != NULL && r < manager->width; r++)
+        manager->largest_requiring[r] = MAX(manager->largest_requiring[r], size->amounts[r]);
     if (count > 0 && !was_live) link_live(app, key);
     if (count == 0 && was_live) unlink_live(app, key);
     if (key->reservations > 0) plan_next_reservation(manager, key);
@@ -139,8 +142,7 @@ static void cancel(Manager *manager, Key *key) {
     if (key->reservations == 0) free_key(manager, key);
 }
 
-void demand_receive(Manager *manager, Application *app, const Ask *ask,
-                    const Constraints *require) {
+void demand_receive(Manager *manager, Application *app, const Ask *ask, Requirement require) {
     Key *key = demand_find(app, ask->address);
     if (ask->address.location != ANYWHERE) {
         if (key == NULL || key->cancelled) return;
@@ -204,11 +206,16 @@ void demand_count_reservation(Manager *manager, Key *key, int change) {
     if (key->cancelled && key->reservations == 0) free_key(manager, key);
 }
 
+bool demand_allows(const Manager *manager, const Key *key, const Node *node) {
+    const Constraints *require = key->require.constraints;
+    return require == NULL ||
+           constraints_allow(require, manager->engine->agents[node->id].attributes);
+}
+
 bool demand_suits(const Manager *manager, const Key *key, const Node *node) {
     Spot spot = spot_of(manager, node);
     return size_fits_in(key->size, node->total) && key_admits(key, &spot) &&
-           (key->require == NULL ||
-            constraints_allow(key->require, manager->engine->agents[node->id].attributes));
+           demand_allows(manager, key, node);
 }
 
 Level demand_offer(Manager *manager, Key *key, const Node *node, bool *counted) {

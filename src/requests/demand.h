@@ -6,7 +6,7 @@
 
 Key *demand_find(const Application *app, Address address); /* Or NULL. */
 /* A row for anywhere comes before those of its places. With a count of 0 it cancels the key. */
-void demand_receive(Manager *manager, Application *app, const Ask *ask, const Constraints *require);
+void demand_receive(Manager *manager, Application *app, const Ask *ask, Requirement require);
 void demand_ask_for_master(Manager *manager, Application *app);
 /* A container is granted; or it is lost before it is collected, and is wanted again. */
 void demand_consume(Manager *manager, Key *key, const Node *node, Level level);
@@ -17,6 +17,7 @@ void demand_suspend(Manager *manager, Application *app, bool suspended);
 /* A cancelled key is freed with its last reservation. */
 void demand_count_reservation(Manager *manager, Key *key, int change);
 
+bool demand_allows(const Manager *manager, const Key *key, const Node *node); /* By `require`. */
 /* Whether the node could ever hold the container, and the key's flags and `require` allow it. */
 bool demand_suits(const Manager *manager, const Key *key, const Node *node);
 /* As `key_offer`. Sets `*counted` if the offer moved the key's counter. */

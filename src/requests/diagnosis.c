@@ -1,5 +1,6 @@
 /* Why a stage's tasks wait. It reads only the books, and never which nodes sleep, so that the
  * answer does not depend on shortcuts. */
+#include "requests/demand.h"
 #include "requests/manager.h"
 #include "requests/placement.h"
 
@@ -43,8 +44,7 @@ typedef struct {
 } Survey;
 
 static void survey_node(const Manager *manager, const Key *key, const Node *node, Survey *survey) {
-    const Agent *agent = &manager->engine->agents[node->id];
-    if (!node->open || !constraints_allow(key->require, agent->attributes)) return;
+    if (!node->open || !demand_allows(manager, key, node)) return;
     amounts_add(survey->pooled, node->free, 1, manager->width);
     if (!size_fits_in(key->size, node->free)) return;
     Spot spot = spot_of(manager, node);
@@ -69,8 +69,8 @@ static WaitCause survey_nodes(const Manager *manager, const Key *key) {
 
 /* For most keys the answer depends on the size alone, and a run may end with a million waiting. */
 static WaitCause what_nodes_offer(Manager *manager, const Key *key) {
-    if (manager->plain || key->places.count + key->reservations > 0 || key->require != NULL ||
-        !key->relax)
+    if (manager->plain || key->places.count + key->reservations > 0 ||
+        key->require.constraints != NULL || !key->relax)
         return survey_nodes(manager, key);
     if (manager->surveyed_changes != manager->changes) g_hash_table_remove_all(manager->surveys);
     manager->surveyed_changes = manager->changes;

@@ -89,7 +89,7 @@ static Placed serve_application(Report *report, Application *app, const double *
             break;
         }
         report->node_mattered = true;
-        if (!demand_suits(manager, key, report->node)) continue;
+        if (!report_suits(report, key)) continue;
         Level level = demand_offer(manager, key, report->node, &report->changed);
         if (level != LEVEL_NONE) return place_or_reserve(report, key, level);
     }

@@ -15,6 +15,15 @@ typedef struct {
     uint64_t count;
 } PlaceRow;
 
+/* A `require`, and the bit that stands for it in an Order. */
+typedef struct {
+    const Constraints *constraints; /* Or NULL. */
+    uint64_t bit;
+} Requirement;
+
+/* The bit of keys that require nothing, and of those for which no bit was left. */
+enum { REQUIREMENT_OTHER = 1 };
+
 struct Key {
     Address address;
     Application *app;
@@ -25,8 +34,8 @@ struct Key {
     Size *size; /* Normalized. */
     uint64_t count;
     bool relax;
-    VECTOR(PlaceRow) places;    /* By location. */
-    const Constraints *require; /* Or NULL. */
+    VECTOR(PlaceRow) places; /* By location. */
+    Requirement require;
 
     uint32_t misses; /* Nodes that it was offered. */
     Level allowed;   /* Under the fair scheduler. */

@@ -63,6 +63,7 @@ struct Manager {
     RowStore rows;
     GHashTable *key_addresses, *lane_addresses;
     Names *requirements;
+    double largest_requiring[MAX_RESOURCES]; /* No key with a `require` has been larger. */
     VECTOR(Application *) due; /* Those whose next heartbeat has something to say or to collect. */
     VECTOR(GangSeat) gang_seats;
 

@@ -166,6 +166,7 @@ void node_update(Manager *manager, Node *node, const Bag *resources) {
 void node_changed(Manager *manager, Node *node) {
     const Agent *agent = &manager->engine->agents[node->id];
     node->open = agent_is_open(agent);
+    node->unmet = 0;
     if (!node->open) revoke_unlaunched(manager, node);
     while (!agent->up && node->containers.first != NULL)
         container_revoke(manager, node->containers.first);

@@ -37,6 +37,7 @@ struct Node {
     RackId rack;
     double *free, *total; /* Infinite in what the calculator does not count. */
     double *coming;       /* What preemption is about to free, less what it has promised. */
+    uint64_t unmet;       /* Requirements that it has been seen not to meet. */
     bool up, open, must_report;
     Alertness alertness;
     Containers containers; /* Oldest first. */

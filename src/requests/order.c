@@ -5,6 +5,7 @@
 static void copy(Appetite *to, const Appetite *from, uint32_t length) {
     amounts_copy(to->smallest, from->smallest, length);
     to->classes = from->classes;
+    to->requirements = from->requirements;
     to->eager = from->eager;
     to->hopeful = from->hopeful;
 }
@@ -12,14 +13,16 @@ static void copy(Appetite *to, const Appetite *from, uint32_t length) {
 static void include(Appetite *sum, const Appetite *part, uint32_t length) {
     amounts_lower(sum->smallest, part->smallest, length);
     sum->classes |= part->classes;
+    sum->requirements |= part->requirements;
     sum->eager |= part->eager;
     sum->hopeful |= part->hopeful;
 }
 
 /* Whether including `part` would leave `sum` as it is. */
 static bool covers(const Appetite *sum, const Appetite *part, uint32_t length) {
-    return (part->classes & ~sum->classes) == 0 && sum->eager >= part->eager &&
-           sum->hopeful >= part->hopeful && amounts_fit(sum->smallest, part->smallest, length);
+    return (part->classes & ~sum->classes) == 0 && (part->requirements & ~sum->requirements) == 0 &&
+           sum->eager >= part->eager && sum->hopeful >= part->hopeful &&
+           amounts_fit(sum->smallest, part->smallest, length);
 }
 
 /* Its subtree has lost something. Returns whether that narrows `below`. Siblings mostly want the
@@ -141,6 +144,10 @@ void order_place(Order *order, Seat *seat, Standing standing, const Appetite *ap
 
 static bool passes(const Appetite *appetite, Sieve *sieve, uint32_t width) {
     if ((appetite->classes & ~sieve->barred) == 0) return false;
+    if (sieve->unmet != 0 && (appetite->requirements & ~sieve->unmet) == 0) {
+        sieve->lacked_node = true;
+        return false;
+    }
     if (sieve->room != NULL && !amounts_fit(appetite->smallest, sieve->room, width)) {
         sieve->lacked_room = true;
         return false;
@@ -153,7 +160,7 @@ static bool passes(const Appetite *appetite, Sieve *sieve, uint32_t width) {
          (appetite->hopeful && amounts_fit(smallest + width, sieve->spare, width))))
         return true;
     sieve->lacked_room |= appetite->eager || appetite->hopeful;
-    sieve->lacked_free = true;
+    sieve->lacked_node = true;
     return false;
 }
 

@@ -12,9 +12,10 @@ typedef struct {
     /* No container that it wants is smaller in any resource. In an order that `has_reservers` the
      * same follows for those alone who hold reservations, and is infinite if none does. */
     double *smallest;
-    uint64_t classes; /* A bit for each limit that holds it and others back together. */
-    bool eager;       /* It may reserve a node, or count one as missed, without fitting there. */
-    bool hopeful;     /* It holds reservations, and may make more within the queue's spare room. */
+    uint64_t classes;      /* A bit for each limit that holds it and others back together. */
+    uint64_t requirements; /* A bit for each `require`, of which a node must meet one. */
+    bool eager;   /* It may reserve a node, or count one as missed, without fitting there. */
+    bool hopeful; /* It holds reservations, and may make more within the queue's spare room. */
 } Appetite;
 
 typedef struct Seat Seat;
@@ -47,8 +48,9 @@ typedef struct {
     const double *room;  /* Under the queue's limits, or NULL. */
     const double *spare; /* Binds those that are hopeful; NULL if nobody is. */
     uint64_t barred;     /* Classes. */
+    uint64_t unmet;      /* Requirements that the node is known not to meet. */
     bool reservers_only; /* And of those, only who fit. */
-    bool lacked_free, lacked_room; /* Set when one is left out for that reason. */
+    bool lacked_node, lacked_room; /* Set when one is left out for the node, or for a limit. */
 } Sieve;
 
 /* A walk through those that pass the sieve. Both return NULL at its end. */

@@ -18,11 +18,23 @@ void report_grant(Report *report, Key *key, Level level) {
 Sieve report_sieve(Report *report, const Queue *queue, const double *room) {
     if (report->manager->plain) return (Sieve){0};
     report->limit_mattered |= (queue->order.root->below.classes & CLASS_HELD_BACK) != 0;
-    return (Sieve){.free = report->node->free, .room = room, .barred = CLASS_HELD_BACK};
+    return (Sieve){.free = report->node->free,
+                   .room = room,
+                   .barred = CLASS_HELD_BACK,
+                   .unmet = report->node->unmet};
+}
+
+/* Shortcut, "unmet requirements": a node that has failed a `require` fails it for every key until
+ * the node changes, so those who want nothing else are sieved out of its reports from then on. */
+bool report_suits(Report *report, const Key *key) {
+    if (demand_suits(report->manager, key, report->node)) return true;
+    if (key->require.bit != REQUIREMENT_OTHER && !demand_allows(report->manager, key, report->node))
+        report->node->unmet |= key->require.bit;
+    return false;
 }
 
 void report_note_sieve(Report *report, const Sieve *sieve) {
-    report->node_mattered |= sieve->lacked_free;
+    report->node_mattered |= sieve->lacked_node;
     report->limit_mattered |= sieve->lacked_room;
 }
 
@@ -62,7 +74,7 @@ static void serve_reservation(Report *report) {
 static bool fifo_serve(Report *report, Key *key) {
     Manager *manager = report->manager;
     const Node *node = report->node;
-    if (key->require != NULL && !demand_suits(manager, key, node)) return true;
+    if (key->require.constraints != NULL && !report_suits(report, key)) return true;
     Spot spot = spot_of(manager, node);
     uint32_t before = report->placed;
     while (key->count > 0 && size_fits_in(key->size, node->free))

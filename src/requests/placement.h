@@ -19,6 +19,7 @@ bool limits_allow(Manager *manager, const Key *key);
 
 /* For the schedulers. A walk through a queue's order takes a sieve, and notes it at its end. */
 void report_grant(Report *report, Key *key, Level level);
+bool report_suits(Report *report, const Key *key); /* As `demand_suits`. */
 Sieve report_sieve(Report *report, const Queue *queue, const double *room);
 void report_note_sieve(Report *report, const Sieve *sieve);
 

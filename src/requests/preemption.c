@@ -281,7 +281,8 @@ static void claim_for(Round *round, Application *app, Starvation grounds) {
                 return;
             if (is_unobtainable(round, key->size->amounts) || !limits_allow(manager, key)) break;
             if (claim_room(round, key, &cursor)) continue;
-            if (key->relax && key->require == NULL) VECTOR_PUSH(round->unobtainable, key->size);
+            if (key->relax && key->require.constraints == NULL)
+                VECTOR_PUSH(round->unobtainable, key->size);
             break;
         }
     }

@@ -191,14 +191,16 @@ static void application_appetite(const Manager *manager, const Application *app,
     for (int read = 0; key != NULL; key = key->among_live.next) {
         if (++read > KEYS_WORTH_READING) {
             amounts_copy(appetite->smallest, manager->least->amounts, manager->width);
+            appetite->requirements |= REQUIREMENT_OTHER;
             appetite->eager = true;
             return;
         }
         amounts_lower(appetite->smallest, key->size->amounts, manager->width);
+        appetite->requirements |= key->require.bit;
         if (scheduler == SCHEDULER_FAIR) fair_note_appetite(manager, key, appetite);
         if (scheduler == SCHEDULER_CAPACITY) capacity_note_appetite(manager, key, appetite);
         /* Under fifo, a key that gets nothing ends the application's turn. */
-        if (scheduler == SCHEDULER_FIFO && key->require == NULL) return;
+        if (scheduler == SCHEDULER_FIFO && key->require.constraints == NULL) return;
     }
 }
 
@@ -223,6 +225,9 @@ static void reseat(Manager *manager, Member *member) {
         const Queue *queue = (Queue *)member;
         appetite = queue->order.root->below;
         if (queue->is_leaf) appetite.classes = CLASS_ANY;
+        /* It may have less room than its parent can tell: see `narrow` in capacity.c. */
+        if (queue->limited && manager->config.scheduler == SCHEDULER_CAPACITY)
+            appetite.requirements |= REQUIREMENT_OTHER;
         if (is_held_back(manager, queue)) appetite.classes = CLASS_HELD_BACK;
     } else {
         const Application *app = (Application *)member;

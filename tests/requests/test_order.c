@@ -12,6 +12,7 @@ static const Seat *next_by_scan(const Seat *seats, const Seat *previous, const S
     for (const Seat *seat = seats; seat < seats + SEATS; seat++) {
         const Appetite *own = &seat->own;
         if (seat->seated && (own->classes & ~sieve->barred) != 0 &&
+            (own->requirements & ~sieve->unmet) != 0 &&
             (own->eager || amounts_fit(own->smallest, sieve->free, 2)) &&
             (previous == NULL || standing_before(&previous->standing, &seat->standing)) &&
             (found == NULL || standing_before(&seat->standing, &found->standing)))
@@ -30,6 +31,8 @@ static bool is_summed_up(const Seat *seat) {
             fmin(own->smallest[r], fmin(left->smallest[r], right->smallest[r])))
             return false;
     return seat->below.classes == (own->classes | left->classes | right->classes) &&
+           seat->below.requirements ==
+               (own->requirements | left->requirements | right->requirements) &&
            seat->below.eager == (own->eager || left->eager || right->eager);
 }
 
@@ -51,6 +54,7 @@ Test(order, walks_as_a_scan_would) {
         double drawn[2];
         draw_amounts(&random, drawn);
         Appetite appetite = {.smallest = drawn, .classes = 1U << random_below(&random, 3)};
+        appetite.requirements = 1 + random_below(&random, 7);
         appetite.eager = random_below(&random, 10) == 0;
         if (seats[index].seated && random_below(&random, 3) == 0)
             order_remove(&order, &seats[index]);
@@ -64,6 +68,7 @@ Test(order, walks_as_a_scan_would) {
 
         draw_amounts(&random, drawn);
         Sieve sieve = {.free = drawn, .barred = random_below(&random, 4)};
+        sieve.unmet = random_below(&random, 8);
         const Seat *expected = next_by_scan(seats, NULL, &sieve);
         for (const Seat *seat = order_first(&order, &sieve); seat != NULL;
              seat = order_next(&order, seat, &sieve)) {
