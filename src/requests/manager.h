@@ -47,8 +47,9 @@ struct Manager {
     VECTOR(Policy *) own_policies;
     User *users; /* By AccountId. */
     unsigned policy_flags;
-    Time ranked_time;
-    uint64_t ranked_changes, occasion;
+    Time ranked_time; /* `now`, `changes` and `share_epoch`, as the ranking last saw them. */
+    uint64_t ranked_changes, ranked_epoch;
+    uint64_t occasion;
     uint64_t changes;     /* To anybody's demand or usage. */
     uint64_t share_epoch; /* Moves whenever fair shares may have. */
     uint32_t keys_counting;

@@ -3,6 +3,7 @@
 #include "policy/registry.h"
 #include "requests/manager.h"
 #include "requests/placement.h"
+#include "requests/shares.h"
 #include "requests/user_limits.h"
 
 /* An application with more keys than this is taken to want anything, which is always safe. */
@@ -110,17 +111,19 @@ void ranking_touch(Member *member) {
     }
 }
 
-static void touch_subtree(Seat *seat) {
-    for (; seat != NULL; seat = seat->right) {
-        touch_subtree(seat->left);
+/* Touches the members that are of one of the classes, or have one below them. */
+static void touch_subtree(Seat *seat, uint64_t classes) {
+    for (; seat != NULL && (seat->below.classes & classes) != 0; seat = seat->right) {
+        touch_subtree(seat->left, classes);
+        if ((seat->own.classes & classes) == 0) continue;
         Member *member = (Member *)seat;
         ranking_touch(member);
-        if (member->is_queue) touch_subtree(((Queue *)member)->order.root);
+        if (member->is_queue) touch_subtree(((Queue *)member)->order.root, classes);
     }
 }
 
 void ranking_touch_all(Manager *manager) {
-    touch_subtree(manager->root->order.root);
+    touch_subtree(manager->root->order.root, UINT64_MAX);
 }
 
 void ranking_forget(Member *member) {
@@ -204,16 +207,19 @@ static void application_appetite(const Manager *manager, const Application *app,
     }
 }
 
-/* Shortcut, "held-back queues": a queue that its own limit stops, or whose only asking user is over
- * the user limit, takes nothing on any node. That hangs on the queue's own books alone, and any
- * change to those seats it afresh. */
-static bool is_held_back(const Manager *manager, const Queue *queue) {
+/* Shortcut, "held-back queues": a queue takes nothing on any node if its own limit stops it, if its
+ * only asking user is over the user limit, or if it wants only masters and those fill their share.
+ * That hangs on its own books and its fair share alone, and a change to either seats it afresh. */
+static bool is_held_back(Manager *manager, Queue *queue) {
     bool is_fair = manager->config.scheduler == SCHEDULER_FAIR;
     const double *smallest = is_fair ? queue->order.root->below.smallest : manager->least->amounts;
     for (uint32_t r = 0; queue->limited && r < manager->width; r++)
         if (smallest[r] > 0 && queue->member.used[r] + smallest[r] > queue->limit[r]) return true;
-    return !is_fair && queue->is_leaf && queue->users_asking == 1 &&
-           user_limit_verdict(manager, queue->head) == USER_OVER_ANYWAY;
+    if (!queue->is_leaf) return false;
+    if (is_fair)
+        return queue->order.root->below.classes == CLASS_MASTER &&
+               fair_masters_fill_share(manager, queue);
+    return queue->users_asking == 1 && user_limit_verdict(manager, queue->head) == USER_OVER_ANYWAY;
 }
 
 static void reseat(Manager *manager, Member *member) {
@@ -222,7 +228,7 @@ static void reseat(Manager *manager, Member *member) {
     double smallest[2 * MAX_RESOURCES];
     Appetite appetite = {.smallest = smallest};
     if (member->is_queue) {
-        const Queue *queue = (Queue *)member;
+        Queue *queue = (Queue *)member;
         appetite = queue->order.root->below;
         if (queue->is_leaf) appetite.classes = CLASS_ANY;
         /* It may have less room than its parent can tell: see `narrow` in capacity.c. */
@@ -261,6 +267,10 @@ void ranking_refresh(Manager *manager, uint64_t occasion) {
         manager->ranked_changes = manager->changes;
         manager->occasion = occasion;
         ranking_touch_all(manager);
+    }
+    if (manager->master != NULL && manager->ranked_epoch != manager->share_epoch) {
+        manager->ranked_epoch = manager->share_epoch;
+        touch_subtree(manager->root->order.root, CLASS_HELD_BACK);
     }
     if (manager->root->stale.count > 0) refresh(manager, manager->root);
 }

@@ -125,16 +125,35 @@ bool is_owed_guarantee(const Manager *manager, const Queue *leaf, const double *
     return falls_short(manager, leaf, used, guaranteed, leaf->guarantee, 1);
 }
 
+static bool master_fits_in(const Manager *manager, const Queue *leaf, uint32_t r, double whole) {
+    double grain = manager->grains[r];
+    return (leaf->masters + 1) * manager->master->amounts[r] <=
+           ceil(whole * leaf->config.master_share / grain) * grain;
+}
+
+static bool share_bounds_masters(const Manager *manager, const Queue *leaf, const double *share,
+                                 uint32_t r) {
+    return is_counted(manager, r) && share[r] > 0 && looks_at(manager, leaf, r);
+}
+
+bool fair_masters_fill_share(Manager *manager, Queue *leaf) {
+    if (isinf(leaf->config.master_share)) return false;
+    const double *share = queue_fair_share(manager, leaf);
+    for (uint32_t r = 0; r < manager->width; r++)
+        if (share_bounds_masters(manager, leaf, share, r) &&
+            !master_fits_in(manager, leaf, r, share[r]))
+            return true;
+    return false;
+}
+
+/* In a resource that its share does not bound, what the cluster has free stands in for that. */
 bool fair_master_fits(Manager *manager, Queue *leaf) {
     if (isinf(leaf->config.master_share)) return true;
     const double *share = queue_fair_share(manager, leaf);
     for (uint32_t r = 0; r < manager->width; r++) {
         double spare = MIN(manager->cluster[r] - manager->root->member.used[r], leaf->limit[r]);
-        double grain = manager->grains[r];
-        double whole = share[r] > 0 && looks_at(manager, leaf, r) ? share[r] : spare;
-        if (is_counted(manager, r) && (leaf->masters + 1) * manager->master->amounts[r] >
-                                          ceil(whole * leaf->config.master_share / grain) * grain)
-            return false;
+        double whole = share_bounds_masters(manager, leaf, share, r) ? share[r] : spare;
+        if (is_counted(manager, r) && !master_fits_in(manager, leaf, r, whole)) return false;
     }
     return true;
 }

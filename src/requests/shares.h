@@ -20,5 +20,7 @@ bool falls_short(const Manager *manager, const Queue *leaf, const double *used,
 bool is_owed_guarantee(const Manager *manager, const Queue *leaf, const double *used,
                        const double *wanted);
 bool fair_master_fits(Manager *manager, Queue *leaf); /* One more, within `master_share`. */
+/* None more fits until the leaf loses one or `share_epoch` moves, whatever else happens. */
+bool fair_masters_fill_share(Manager *manager, Queue *leaf);
 
 void capacity_ideal_sizes(Manager *manager); /* Into each queue's `share`. */
