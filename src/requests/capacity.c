@@ -9,6 +9,7 @@ typedef struct {
     Report *report;
     Manager *manager;
     Placed placed;
+    uint32_t barred_in_leaf; /* Users. */
     /* Room that leaves which were tried have saved up for a container that does not fit in it. */
     double withheld[MAX_RESOURCES];
 } Descent;
@@ -91,18 +92,28 @@ static Verdict serve_key(Descent *descent, Key *key, const double *room, bool mu
     return LEAVE_QUEUE;
 }
 
+/* Shortcut, "barred users": a user who is over the limit whichever application asks stays so for
+ * the rest of the descent. Its other applications are passed over, and so is the rest of the leaf
+ * once that holds for all who ask there. */
+static Verdict bar_user(Descent *descent, const Application *app, Sieve *sieve) {
+    sieve->barred |= app->user->class_bit;
+    app->user->barred_in = descent->manager->descents;
+    bool are_all = ++descent->barred_in_leaf == app->member.parent->users_asking;
+    return are_all ? LEAVE_QUEUE : TRY_NEXT_APPLICATION;
+}
+
 static Verdict serve_application(Descent *descent, Application *app, const double *room,
                                  Sieve *sieve) {
-    if (app->reservations == 0 &&
-        !fits_with(descent->manager, descent->manager->least, room, NULL)) {
+    const Manager *manager = descent->manager;
+    if (app->user->barred_in == manager->descents) return TRY_NEXT_APPLICATION;
+    if (app->reservations == 0 && !fits_with(manager, manager->least, room, NULL)) {
         descent->report->limit_mattered = true;
         return TRY_NEXT_APPLICATION;
     }
-    UserVerdict user = user_limit_verdict(descent->manager, app);
+    UserVerdict user = user_limit_verdict(manager, app);
     if (user >= USER_OVER) {
         descent->report->limit_mattered = true;
-        if (user == USER_OVER_ANYWAY && !descent->manager->plain)
-            sieve->barred |= app->user->class_bit;
+        if (user == USER_OVER_ANYWAY && !manager->plain) return bar_user(descent, app, sieve);
         return TRY_NEXT_APPLICATION;
     }
     Verdict verdict = TRY_NEXT_KEY;
@@ -144,6 +155,7 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
         descent->report->limit_mattered = true;
         return;
     }
+    descent->barred_in_leaf = 0;
     Sieve sieve = report_sieve(descent->report, queue, NULL);
     double spare[MAX_RESOURCES];
     narrow(descent, before_withholding, spare, &sieve);
@@ -162,7 +174,8 @@ static void serve_queue(Descent *descent, Queue *queue, const double *above) {
 Placed capacity_place(Report *report) {
     Manager *manager = report->manager;
     const Member *root = &manager->root->member;
-    Descent descent;
+    manager->descents++;
+    Descent descent; /* An initializer would clear all of `withheld`, and not just the width. */
     descent.report = report;
     descent.manager = manager;
     descent.placed = PLACED_NOTHING;

@@ -52,6 +52,7 @@ struct Manager {
     uint64_t occasion;
     uint64_t changes;     /* To anybody's demand or usage. */
     uint64_t share_epoch; /* Moves whenever fair shares may have. */
+    uint64_t descents;    /* Of the capacity scheduler. */
     uint32_t keys_counting;
     VECTOR(Key *) content_keys;
     double grains[MAX_RESOURCES]; /* What fair shares are whole multiples of. */

@@ -74,6 +74,7 @@ typedef struct {
     double *used, *reserved;
     uint32_t applications, admitted, asking;
     uint64_t class_bit; /* Its applications' class in the order; 0 if it has none to itself. */
+    uint64_t barred_in; /* The last descent that found it over its limit. */
 } User;
 
 /* Classes in an Order. The bits from FIRST_USER_CLASS up are users'. */
