@@ -14,6 +14,7 @@ static const char *const cluster_and_settings =
     "  locality_delay: <none|0.5|1|5>, preemption: <true|false>, preemption_wait: <0|4s>,\n"
     "  preemption_timeout: <0|3s>, escalate_after: <none|none|5s>, escalation_check: 2s,\n"
     "  application_master: <none|none|{mem: 1GB}>, minimum_user_limit: <100|30>,\n"
+    "  master_share: <0.5|0.1|-1>,\n"
     "  max_running: <none|none|4>, node_heartbeat: <1s|2s>, minimum: {mem: <1024|512>}}\n"
     "cluster:\n"
     "  - {name: a, count: <2|5|9>, rack: r0, resources: {cpus: <4|6>, mem: <6|8>GB}}\n"
@@ -26,13 +27,33 @@ static const char *const cluster_and_settings =
     "events:\n"
     "  - {at: <7|20>, do: <fail_agent|deactivate_agent>, agent: a-1}\n"
     "  - {at: <21|40>, do: <recover_agent|activate_agent>, agent: a-1}\n"
+    "  - {at: <10|25>, do: update_agent, agent: a-0, attributes: {ssd: <true|false>}}\n"
     "workload:\n  jobs:\n";
 static const char *const job =
     "    - {submit: <0|0|1.5|4|9|15|30>, framework: <u|v|w>, role: <p|p/x|p/y|q|q>, stages: [";
-static const char *const stage =
-    "{tasks: <1|2|5|14>, duration: <2|7.5|20|45>, delay: <0|0|6>, "
-    "resources: {cpus: <1|1|2|3>, mem: <700|1024|2048|3000>}"
-    "<||||, prefer: [a-0]|, prefer: [b-1, r0]|, require: {ssd: true}|, gang: true|, priority: 2>}";
+static const char *const stage = "{tasks: <1|2|5|14>, duration: <2|7.5|20|45>, delay: <0|0|6>, "
+                                 "resources: {cpus: <1|1|2|3>, mem: <700|1024|2048|3000>}"
+                                 "<||||, prefer: [a-0]|, prefer: [b-1, r0]|, require: {ssd: "
+                                 "true}|, require: {ssd: [true, false]}|"
+                                 ", gang: true|, priority: 2>}";
+
+/* More users than an Order has classes for, in one queue or each in its own, and overloaded. */
+static const char *const crowd =
+    "until: 90\nscheduler: {model: requests, policy: <drf|max-min>}\n"
+    "requests: {scheduler: <fair|capacity|capacity|fifo>, master_share: <0.5|0.1>,\n"
+    "  application_master: <none|{mem: 1GB}>, user_limit_factor: <-1|0.005|0.02>}\n"
+    "cluster:\n"
+    "  - {name: a, count: <4|12>, resources: {cpus: 16, mem: 32GB}}\n"
+    "  - {name: b, count: <1|3>, resources: {cpus: 8, mem: 32GB}, attributes: {ssd: true}}\n"
+    "roles: [{name: q<|, limit: 70%>}]\n"
+    "frameworks: [{name: u, count: <5|70><|, role: q>}, {name: v, count: 3<|, role: q|, role: "
+    "q/r>}]\n"
+    "workload:\n  generate:\n"
+    "    - {framework: u, jobs: 200, interarrival: 0.2, tasks: <1|3>, duration: {exponential: "
+    "20},\n"
+    "       resources: {cpus: <1|{choice: [1, 2]}>, mem: 1GB}}\n"
+    "    - {framework: <u|v>, jobs: 40, interarrival: <0.1|1>, tasks: 2, duration: 10,\n"
+    "       resources: {cpus: <1|{choice: [1, 4]}>, mem: 1GB}, require: {ssd: true}}\n";
 
 static void expand(GString *text, Random *random, const char *pattern) {
     for (const char *open; (open = strchr(pattern, '<')) != NULL;) {
@@ -60,12 +81,19 @@ static char *busy_scenario(uint64_t seed) {
     return g_string_free(text, false);
 }
 
-Test(requests_shortcuts, change_no_ask_grant_or_match) {
+static char *crowded_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "crowded");
+    GString *text = g_string_new(NULL);
+    expand(text, &random, crowd);
+    return g_string_free(text, false);
+}
+
+static void expect_no_difference(char *(*scenario)(uint64_t seed)) {
     const char *wanted = g_getenv("RANDOM_SCENARIOS");
     unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 20;
     double finished = 0;
     for (unsigned seed = 1; seed <= seeds; seed++) {
-        g_autofree char *text = busy_scenario(seed);
+        g_autofree char *text = scenario(seed);
         g_autoptr(Simulated) quick = SIMULATE(.text = text, .log_events = true, .may_fail = true);
         cr_assert_null(quick->error, "%s in\n%s", quick->error ? quick->error->message : "", text);
         g_autoptr(Simulated) plain =
@@ -75,6 +103,14 @@ Test(requests_shortcuts, change_no_ask_grant_or_match) {
         finished += simulated_metric(quick, "jobs_finished");
     }
     cr_expect_gt(finished, 3 * seeds, "the scenarios hardly run anything");
+}
+
+Test(requests_shortcuts, change_no_ask_grant_or_match) {
+    expect_no_difference(busy_scenario);
+}
+
+Test(requests_shortcuts, change_nothing_for_a_crowd) {
+    expect_no_difference(crowded_scenario);
 }
 
 /* With a heartbeat every millisecond, visiting each would never end. */
