@@ -67,7 +67,8 @@ static WaitCause survey_nodes(const Manager *manager, const Key *key) {
     return size_fits_in(key->size, survey.pooled) ? WAIT_FRAGMENTED : WAIT_CLUSTER_FULL;
 }
 
-/* For most keys the answer depends on the size alone, and a run may end with a million waiting. */
+/* Shortcut, "shared surveys": for a key with no place, reservation or `require` the answer depends
+ * on the size alone, until something changes. A run may end with a million of them waiting. */
 static WaitCause what_nodes_offer(Manager *manager, const Key *key) {
     if (manager->plain || key->places.count + key->reservations > 0 ||
         key->require.constraints != NULL || !key->relax)

@@ -38,23 +38,23 @@ struct Manager {
 
     Node *nodes;
     uint32_t node_count, nodes_up, *nodes_up_in_rack;
-    double cluster[MAX_RESOURCES];
+    double cluster[MAX_RESOURCES]; /* Of the nodes that are up. */
     bool reshaped; /* Nodes, weights or quotas have changed since the queues were worked out. */
 
     Queue *root, **leaf_of_role;
-    VECTOR(Queue *) queues; /* Parents before their children. */
-    VECTOR(Queue *) admissions;
-    VECTOR(Policy *) own_policies;
-    User *users; /* By AccountId. */
-    unsigned policy_flags;
+    VECTOR(Queue *) queues;        /* Parents before their children. */
+    VECTOR(Queue *) admissions;    /* Those that `admission_run` must look at. */
+    VECTOR(Policy *) own_policies; /* Those that only roles name. */
+    User *users;                   /* By AccountId. */
+    unsigned policy_flags;         /* Of all policies in use. */
     Time ranked_time; /* `now`, `changes` and `share_epoch`, as the ranking last saw them. */
     uint64_t ranked_changes, ranked_epoch;
     uint64_t occasion;
-    uint64_t changes;     /* To anybody's demand or usage. */
-    uint64_t share_epoch; /* Moves whenever fair shares may have. */
-    uint64_t descents;    /* Of the capacity scheduler. */
-    uint32_t keys_counting;
-    VECTOR(Key *) content_keys;
+    uint64_t changes;             /* To anybody's demand or usage. */
+    uint64_t share_epoch;         /* Moves whenever fair shares may have. */
+    uint64_t descents;            /* Of the capacity scheduler. */
+    uint32_t keys_counting;       /* Those that are `counting`, */
+    VECTOR(Key *) content_keys;   /* and those that are `content`. */
     double grains[MAX_RESOURCES]; /* What fair shares are whole multiples of. */
     GHashTable *surveys;          /* For diagnosis.c: what the nodes have for each Size, */
     uint64_t surveyed_changes;    /* as of this value of `changes`. */
@@ -63,9 +63,9 @@ struct Manager {
     Slots applicants; /* By the slot of a job, for those that must wait to be admitted. */
     Slots keys, containers, requests, lanes;
     RowStore rows;
-    GHashTable *key_addresses, *lane_addresses;
-    Names *requirements;
-    double largest_requiring[MAX_RESOURCES]; /* No key with a `require` has been larger. */
+    GHashTable *key_addresses, *lane_addresses; /* Shared by the applications' indexes. */
+    Names *requirements;                        /* Numbers each distinct `require`. */
+    double largest_requiring[MAX_RESOURCES];    /* No key with a `require` has been larger. */
     VECTOR(Application *) due; /* Those whose next heartbeat has something to say or to collect. */
     VECTOR(GangSeat) gang_seats;
 

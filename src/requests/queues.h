@@ -46,9 +46,9 @@ struct Queue {
 
     Policy *policy; /* Or NULL. */
     Ordering ordering;
-    ResourceId resource; /* Of BY_ONE_RESOURCE. */
-    Order order;         /* The children that are asking. */
-    VECTOR(Member *) stale;
+    ResourceId resource;     /* Of BY_ONE_RESOURCE. */
+    Order order;             /* The children that are asking. */
+    VECTOR(Member *) stale;  /* Those that must be seated afresh. */
     const Application *head; /* The one that goes first below it. */
 
     double *guarantee, *limit;
@@ -59,9 +59,10 @@ struct Queue {
     /* The fair scheduler's shares, and the capacity scheduler's ideal sizes. */
     double *share;
     VECTOR(Claimant) kinds; /* Of children that are alike: a row of `child_count` a resource. */
-    uint32_t child_count, kind_count, kind;
-    uint64_t shared_at, divided_at;
-    double quota_to_give; /* What it may still lose in this round of preemption. */
+    uint32_t child_count, kind_count;
+    uint32_t kind;                  /* Among its parent's. */
+    uint64_t shared_at, divided_at; /* The `share_epoch` of `share`, and of those in `kinds`. */
+    double quota_to_give;           /* What it may still lose in this round of preemption. */
 
     Order waiting; /* Applications that are not admitted yet. */
     uint32_t applications, admitted, masters;
