@@ -124,6 +124,10 @@ Test(fair_scheduler, limits_masters_and_running_applications) {
     expect_split(text, WORDS("requests.application_master={mem: 1GB}", "roles.a.master_share=75%"),
                  3, 1);
     expect_split(text, WORDS("roles.a.max_applications=1"), 1, 1);
+    /* Once b is done, a has all 8 GB, and so room for four. */
+    expect_split(text,
+                 WORDS("requests.application_master={mem: 1GB}", "workload.generate.1.duration=20"),
+                 3, 1);
 }
 
 Test(capacity_scheduler, shares_by_guarantee_or_else_by_weight) {
@@ -132,6 +136,22 @@ Test(capacity_scheduler, shares_by_guarantee_or_else_by_weight) {
     expect_split(text, WORDS("roles=[{name: a, guarantee: 25%}]"), 3, 9);
     expect_split(text, WORDS("roles=[{name: a, guarantee: {cpus: 9}}]"), 9, 3);
     expect_split(text, WORDS("roles=[{name: a, limit: {cpus: 2.5}}]"), 2, 10);
+}
+
+/* x runs 2 cpus of its 3, and withholds the third for its next task, even on a node that the task
+ * may not use. That leaves 3 of the 4 free cpus, so `wide` is granted only when x's first task
+ * ends, at 51. */
+Test(capacity_scheduler, withholds_room_on_a_node_that_fails_the_require) {
+    g_autoptr(Simulated) run = SIMULATE(
+            .text = CAPACITY
+            "cluster: [{name: a, resources: {cpus: 5}},\n"
+            "  {name: b, resources: {cpus: 2}, attributes: {ssd: true}}]\n"
+            "roles: [{name: x, weight: 100, limit: {cpus: 3}}, {name: y}]\nworkload: {jobs: [\n"
+            "{role: x, tasks: 2, duration: 50, resources: {cpus: 2}, require: {ssd: true}},\n"
+            "{role: y, submit: 2, duration: 200, resources: {cpus: 1}},\n"
+            "{id: wide, role: y, submit: 10, duration: 1, resources: {cpus: 4}}]}",
+            .set = WORDS("requests.reservations=false"));
+    EXPECT_START(run, "wide", 51 + 1);
 }
 
 /* A user is stopped once it is above its limit, so it gets one container more than that. */
