@@ -45,7 +45,7 @@ void engine_free(Engine *engine) {
     time_heap_clear(&engine->windows);
     admission_free(engine->admission);
     books_close(engine);
-    g_free(engine->survey);
+    room_survey_free(engine->survey);
     g_free(engine->frameworks);
     g_free(engine->roles);
     g_free(engine);

@@ -55,6 +55,7 @@ uint64_t tasks_that_fit(const Engine *engine, const Exact *room, const Bag *dema
 
 /* room.c */
 RoomSurvey *room_survey_new(void);
+void room_survey_free(RoomSurvey *survey);
 
 /* agents.c */
 void agent_add(Engine *engine, AgentId id);

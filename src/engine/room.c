@@ -1,14 +1,22 @@
 /* The part of "why does it wait?" that is the same under every model. */
 #include "engine/internal.h"
 
+#include "base/frontier.h"
+
 /* What is free on the open agents. It spares a scan for each of many waiting jobs. */
 struct RoomSurvey {
     uint64_t revision;
     Exact total[MAX_RESOURCES], largest[MAX_RESOURCES];
+    Frontier misfits; /* The negated demands of tasks that were found to fit on no agent. */
 };
 
 RoomSurvey *room_survey_new(void) {
     return g_new0(RoomSurvey, 1);
+}
+
+void room_survey_free(RoomSurvey *survey) {
+    frontier_clear(&survey->misfits);
+    g_free(survey);
 }
 
 static void read_free(const Engine *engine, const Agent *agent, Exact *room) {
@@ -18,7 +26,8 @@ static void read_free(const Engine *engine, const Agent *agent, Exact *room) {
 static const RoomSurvey *survey_room(const Engine *engine) {
     RoomSurvey *survey = engine->survey;
     if (survey->revision == engine->revision) return survey;
-    *survey = (RoomSurvey){.revision = engine->revision};
+    frontier_clear(&survey->misfits);
+    *survey = (RoomSurvey){.revision = engine->revision, .misfits = {.width = engine->width}};
     for (AgentId id = 0; id < engine->scenario->agents.count; id++) {
         if (!agent_is_open(&engine->agents[id])) continue;
         Exact room[MAX_RESOURCES];
@@ -45,6 +54,18 @@ static bool has_seats(const Engine *engine, const StageSpec *spec, uint64_t need
     return seats >= needed;
 }
 
+/* Shortcut, "known misfits": where a task fits on no agent, none fits that asks for more. */
+static bool has_seat(const Engine *engine, const StageSpec *spec) {
+    if (engine->space->arithmetic == ARITHMETIC_FLOAT || engine->options.no_shortcuts)
+        return has_seats(engine, spec, 1);
+    double negated[MAX_RESOURCES];
+    for (ResourceId r = 0; r < engine->width; r++) negated[r] = -bag_total(spec->demand, r);
+    if (frontier_covers(&engine->survey->misfits, negated)) return false;
+    if (has_seats(engine, spec, 1)) return true;
+    if (spec->constraints == NULL) frontier_add(&engine->survey->misfits, negated);
+    return false;
+}
+
 bool engine_lacks_room(const Engine *engine, const Stage *stage, WaitCause *cause) {
     const RoomSurvey *survey = survey_room(engine);
     const StageSpec *spec = stage->spec;
@@ -54,7 +75,7 @@ bool engine_lacks_room(const Engine *engine, const Stage *stage, WaitCause *caus
         return true;
     }
     if (tasks_that_fit(engine, survey->largest, spec->demand, 1) == 1 &&
-        has_seats(engine, spec, needed))
+        (needed == 1 ? has_seat(engine, spec) : has_seats(engine, spec, needed)))
         return false;
     *cause = WAIT_FRAGMENTED;
     return true;

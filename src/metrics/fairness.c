@@ -1,6 +1,6 @@
 #include "metrics/fairness.h"
 
-#include "metrics/frontier.h"
+#include "base/frontier.h"
 
 #include <math.h>
 #include <string.h>

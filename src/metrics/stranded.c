@@ -1,6 +1,6 @@
 #include "metrics/stranded.h"
 
-#include "metrics/frontier.h"
+#include "base/frontier.h"
 
 /* The smallest waiting tasks, as negated and booked amounts. */
 typedef struct {

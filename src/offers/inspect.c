@@ -43,7 +43,7 @@ static bool gang_exceeds_limit(const Master *master, RoleId role, const StageSpe
     const Scenario *scenario = engine->scenario;
     if (!stage->gang || stage->tasks == 1 || engine->roles[role].limit.count == 0 ||
         role_parent(&engine->space->roles, role) != NO_ID || master->has_reservations ||
-        scenario->first_use[FEATURE_REVOCABLE].file != NULL)
+        scenario_uses(scenario, FEATURE_REVOCABLE))
         return false;
     double capacity[MAX_RESOURCES];
     bool may_grow = false;
@@ -74,8 +74,8 @@ const char *inspect_refuses(Scheduler *scheduler, const JobSpec *job) {
                            framework->behaviour.accepts_gpus || framework->may_gain_capabilities,
                            framework->behaviour.accepts_revocable ||
                                framework->may_gain_capabilities};
-    bool may_be_barred = master->has_reservations || !applicant.gpus ||
-                         scenario->first_use[FEATURE_REVOCABLE].file != NULL;
+    bool may_be_barred =
+        master->has_reservations || !applicant.gpus || scenario_uses(scenario, FEATURE_REVOCABLE);
     for (const StageSpec *stage = job->stages; stage < job->stages + job->stage_count; stage++) {
         uint64_t needed = stage->gang ? stage->tasks : 1;
         applicant.demand = stage->demand;

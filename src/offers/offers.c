@@ -144,7 +144,7 @@ static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
         .inverse_replies = drain_new_replies(),
         .bidders = session_bidders(),
         .quotas_are_stale = true,
-        .has_reservations = scenario->first_use[FEATURE_RESERVATIONS].file != NULL,
+        .has_reservations = scenario_uses(scenario, FEATURE_RESERVATIONS),
     };
     backlog_store_init(&master->backlogs, engine->width);
     add_allocator(master);

@@ -19,7 +19,7 @@ void roles_weight_changed(Master *master, RoleId role) {
 /* A percentage is of the ordinary resources of the agents that are up. */
 static void measure_capacity(const Engine *engine, double *capacity) {
     for (ResourceId r = 0; r < engine->width; r++) capacity[r] = engine->capacity[r];
-    if (engine->scenario->first_use[FEATURE_REVOCABLE].file == NULL) return;
+    if (!scenario_uses(engine->scenario, FEATURE_REVOCABLE)) return;
     for (AgentId id = 0; id < engine->scenario->agents.count; id++)
         if (engine->agents[id].up) bag_accumulate(engine->agents[id].revocable, -1, capacity);
 }
@@ -45,7 +45,7 @@ void roles_refresh_quotas(Master *master) {
     for (RoleId role = 0; role < engine->scenario->roles.count; role++) {
         const RoleSpec *spec = &engine->roles[role];
         Bounds bounds;
-        if (spec->guarantee.count + spec->limit.count > 0 && is_top_level(master, role))
+        if (role_has_quota(spec) && is_top_level(master, role))
             pass_on_quota(master, role, capacity, &bounds);
     }
 }

@@ -73,8 +73,7 @@ static void warn_of_idle_parts(const Config *config, const Engine *engine) {
     for (RoleId id = 0; id < scenario->roles.count; id++) {
         const RoleSpec *role = &scenario->roles.at[id];
         if (role->settings != settings) warn_of_idle_keys(engine, role->settings);
-        if (config->scheduler == SCHEDULER_FIFO &&
-            (role->weight != 1 || role->guarantee.count + role->limit.count > 0))
+        if (config->scheduler == SCHEDULER_FIFO && (role->weight != 1 || role_has_quota(role)))
             warn_at(sink, role->place,
                     "the fifo scheduler has no queues, so the `weight`, `guarantee` and `limit` of "
                     "role '%s' have no effect",

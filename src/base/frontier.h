@@ -4,11 +4,15 @@
 
 #include "base/vector.h"
 
+#include <stdbool.h>
+
 typedef struct {
     uint32_t width; /* Coordinates of a point; at least 1. Zero the rest. */
     VECTOR(double) coordinates;
 } Frontier;
 
+/* Whether one of its points matches or exceeds this one in every coordinate. */
+bool frontier_covers(const Frontier *frontier, const double *point);
 void frontier_add(Frontier *frontier, const double *point);
 void frontier_clear(Frontier *frontier);
 

@@ -1,6 +1,5 @@
-#include "metrics/frontier.h"
+#include "base/frontier.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static bool covers(const double *a, const double *b, uint32_t width) {
@@ -9,11 +8,16 @@ static bool covers(const double *a, const double *b, uint32_t width) {
     return true;
 }
 
+bool frontier_covers(const Frontier *frontier, const double *point) {
+    for (uint32_t at = 0; at < frontier->coordinates.count; at += frontier->width)
+        if (covers(frontier->coordinates.at + at, point, frontier->width)) return true;
+    return false;
+}
+
 void frontier_add(Frontier *frontier, const double *point) {
+    if (frontier_covers(frontier, point)) return;
     uint32_t width = frontier->width;
     uint32_t count = frontier_count(frontier);
-    for (uint32_t i = 0; i < count; i++)
-        if (covers(frontier_point(frontier, i), point, width)) return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++)
         if (!covers(point, frontier_point(frontier, i), width))
