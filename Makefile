@@ -12,9 +12,13 @@ system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -ffp-contract=off \
             -iquote src -DALLOCSIM_VERSION='"$(VERSION)"' $(call system_includes,$(LIBRARIES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion
-# GCC otherwise clears a small struct with a string instruction, and a short array with a call. Both
-# are slow to start. Neither flag changes which processors can run the program.
-TUNING := -fno-tree-loop-distribute-patterns -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
+# Each is used if the compiler takes it, and none changes which processors can run the program.
+# The first two keep GCC from clearing small things with a call or a string instruction, which are
+# slow to start. The rest make the many small calls of a task's life fewer and cheaper.
+TUNING := -fno-tree-loop-distribute-patterns \
+          -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign \
+          --param=max-inline-insns-auto=80 --param=max-inline-insns-single=200 \
+          --param=inline-unit-growth=100 -fno-plt
 if_accepted = $(shell $(CC) -Werror $(1) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(1))
 ifeq ($(origin CFLAGS),undefined)
 CFLAGS := -O2 -g -flto=auto $(foreach flag,$(TUNING),$(call if_accepted,$(flag)))
