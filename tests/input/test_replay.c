@@ -43,6 +43,19 @@ Test(replay, arrival_scale_moves_a_stages_submit_and_not_its_delay) {
     cr_expect_float_eq(simulated_job(run, "j", "bounded_slowdown"), 46.0 / 40, 1e-9);
 }
 
+/* As seconds since 1970 the table's job is the later one, until its date becomes time 0. */
+Test(replay, a_dated_table_starts_before_a_job_that_was_listed_earlier) {
+    g_autoptr(Scratch) folder = scratch_new();
+    scratch_write(folder, "t.csv", "id,submit,duration,cpus\ndated,2020-01-01T00:00:00,1,1\n");
+    g_autofree char *jobs = jobs_with(
+        folder,
+        ONE_AGENT
+        "workload: {jobs: [{id: listed, submit: 100, duration: 1, resources: {cpus: 1}}]}",
+        "t.csv");
+    cr_expect_str_eq(jobs, "dated default/default @0 1*1(cpus:1)\n"
+                           "listed default/default @100 1*1(cpus:1)\n");
+}
+
 Test(replay, a_table_may_prefer_a_group) {
     expect_source_and_converted("cluster: [{name: big, count: 2, resources: {cpus: 1}}]",
                                 "id,duration,cpus,prefer\na,1,1,big\n",

@@ -41,6 +41,21 @@ Test(fairness, the_drf_paper_example) {
     expect_metric(run, "stranded.cpus", 0);
 }
 
+/* 2 cpus and 2 GB are left. Task a lacks only cpus and b only memory, so each of the two is of use
+ * to one of them. Both are kept from the gpus. */
+Test(fairness, a_resource_is_stranded_only_if_every_waiting_task_lacks_another) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = FIFO
+                 "until: 10\ncluster: [{name: n, resources: {cpus: 4, mem: 4GB, gpus: 2}}]\n"
+                 "workload:\n  jobs:\n"
+                 "  - {framework: hog, duration: 1h, resources: {cpus: 2, mem: 2GB}}\n"
+                 "  - {framework: a, duration: 1h, resources: {cpus: 3, mem: 1GB}}\n"
+                 "  - {framework: b, duration: 1h, resources: {cpus: 1, mem: 3GB}}");
+    expect_metric(run, "stranded.gpus", 1);
+    expect_metric(run, "stranded.cpus", 0);
+    expect_metric(run, "stranded.mem", 0);
+}
+
 /* Three hold 1, 2 and 3 of 6 cpus, and all want more: 36 / (3 * 14). */
 Test(fairness, jains_index_of_one_two_and_three) {
     g_autoptr(Simulated) run =

@@ -1,5 +1,6 @@
 /* The allocator's shortcuts, on clusters that are large enough for them to come into play. */
 #include "base/random.h"
+#include "support/random_scenario.h"
 #include "support/simulate.h"
 #include "support/timeline.h"
 
@@ -153,11 +154,8 @@ static char *random_crowd(uint64_t seed) {
     return g_string_free(text, false);
 }
 
-/* RANDOM_SCENARIOS=N tries N seeds. */
 Test(offers_shortcuts, change_nothing_among_quotas_reservations_and_windows) {
-    const char *wanted = g_getenv("RANDOM_SCENARIOS");
-    uint64_t seeds = wanted != NULL ? g_ascii_strtoull(wanted, NULL, 10) : 20;
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
+    for (uint64_t seed = 1; seed <= seeds_to_try(20); seed++) {
         g_autofree char *text = random_crowd(seed);
         g_autoptr(Simulated) run = SIMULATE(.text = text, .no_verify = true);
         g_autoptr(Simulated) plain =

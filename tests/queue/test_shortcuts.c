@@ -6,13 +6,6 @@
 #include "policy/registry.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
-
-/* ALLOCSIM_SEEDS asks for a longer search. */
-static uint64_t seeds_or(uint64_t usual) {
-    const char *text = getenv("ALLOCSIM_SEEDS");
-    return text != NULL ? g_ascii_strtoull(text, NULL, 10) : usual;
-}
 
 static void expect_same(const char *text, uint64_t seed) {
     static const char *const backfills[] = {"queue.backfill=greedy", "queue.backfill=none",
@@ -30,7 +23,7 @@ static void expect_same(const char *text, uint64_t seed) {
 }
 
 Test(queue_shortcuts, change_nothing_with_every_feature) {
-    for (uint64_t seed = 0; seed < seeds_or(48); seed++) {
+    for (uint64_t seed = 0; seed < seeds_to_try(48); seed++) {
         g_autofree char *text = random_scenario("queue", seed);
         expect_same(text, seed);
     }
@@ -78,7 +71,7 @@ static char *crowded_scenario(uint64_t seed) {
 }
 
 Test(queue_shortcuts, change_nothing_in_a_crowded_cluster) {
-    for (uint64_t seed = 0; seed < seeds_or(64) / 4; seed++) {
+    for (uint64_t seed = 0; seed < seeds_to_try(16); seed++) {
         g_autofree char *text = crowded_scenario(seed + seed / 20);
         expect_same(text, seed);
     }
@@ -105,7 +98,7 @@ static char *pool_scenario(uint64_t seed) {
 }
 
 Test(queue_shortcuts, change_nothing_under_easy_on_one_agent) {
-    for (uint64_t seed = 0; seed < seeds_or(48) / 2; seed++) {
+    for (uint64_t seed = 0; seed < seeds_to_try(24); seed++) {
         g_autofree char *text = pool_scenario(seed);
         expect_same(text, 4 * seed + 2);
     }
@@ -137,7 +130,7 @@ static char *batch_scenario(uint64_t seed) {
 
 Test(queue_shortcuts, change_nothing_in_a_plain_pool) {
     static const uint64_t variants[] = {2, 0, 2, 1, 2}; /* EASY, greedy and none. */
-    for (uint64_t seed = 0; seed < seeds_or(40) / 2; seed++) {
+    for (uint64_t seed = 0; seed < seeds_to_try(20); seed++) {
         g_autofree char *text = batch_scenario(seed);
         expect_same(text, variants[seed % G_N_ELEMENTS(variants)]);
     }

@@ -1,7 +1,8 @@
 /* Skipping heartbeats changes nothing. These scenarios are busier than the general random ones, so
- * that limits, reservations, delays and preemption all meet. RANDOM_SCENARIOS=N tries N seeds. */
+ * that limits, reservations, delays and preemption all meet. */
 #include "base/random.h"
 #include "runs.h"
+#include "support/random_scenario.h"
 
 /* Each "<a|b>" stands for one of its alternatives. */
 static const char *const cluster_and_settings =
@@ -89,8 +90,7 @@ static char *crowded_scenario(uint64_t seed) {
 }
 
 static void expect_no_difference(char *(*scenario)(uint64_t seed)) {
-    const char *wanted = g_getenv("RANDOM_SCENARIOS");
-    unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 20;
+    unsigned seeds = seeds_to_try(20);
     double finished = 0;
     for (unsigned seed = 1; seed <= seeds; seed++) {
         g_autofree char *text = scenario(seed);

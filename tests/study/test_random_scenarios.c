@@ -1,4 +1,4 @@
-/* What must hold of any scenario under any model. RANDOM_SCENARIOS=N tries N seeds. */
+/* What must hold of any scenario under any model. */
 #include "study/catalog.h"
 #include "support/random_scenario.h"
 #include "support/simulate.h"
@@ -29,8 +29,7 @@ static void expect_nothing_lost(Simulated *run, const char *label) {
 
 static void try_scenarios(const char *model) {
     cr_assert_not_null(model_find(model));
-    const char *wanted = g_getenv("RANDOM_SCENARIOS");
-    unsigned seeds = wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 15;
+    unsigned seeds = seeds_to_try(15);
     double finished = 0;
     for (unsigned seed = 1; seed <= seeds; seed++) {
         g_autofree char *text = random_scenario(model, seed);

@@ -357,3 +357,8 @@ char *random_scenario(const char *model, uint64_t seed) {
     say_events(&dice);
     return g_string_free(dice.text, false);
 }
+
+unsigned seeds_to_try(unsigned usual) {
+    const char *wanted = g_getenv("RANDOM_SCENARIOS");
+    return wanted != NULL ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : usual;
+}
