@@ -133,6 +133,14 @@ static void role_quota(const Manager *manager, RoleId role, const double *cluste
     }
 }
 
+/* A node that is reserved under no limit sleeps until it changes, and would miss a new one. */
+static void wake_reserved_nodes(Manager *manager, const Queue *leaf) {
+    for (const Member *app = leaf->children.first; app != NULL; app = app->among_siblings.next)
+        for (Node *node = ((const Application *)app)->reserved_nodes.first; node != NULL;
+             node = node->among_reserved.next)
+            reports_wake(manager, node);
+}
+
 static void read_quota(Manager *manager, Queue *queue) {
     const Queue *parent = queue->member.parent;
     for (uint32_t r = 0; r < manager->width; r++) {
@@ -183,7 +191,12 @@ void queues_reshape(Manager *manager) {
         Exact steps = engine->exact_capacity[r] / per_step;
         manager->cluster[r] = (double)steps;
     }
-    for (uint32_t i = 0; i < manager->queues.count; i++) read_quota(manager, manager->queues.at[i]);
+    for (uint32_t i = 0; i < manager->queues.count; i++) {
+        Queue *queue = manager->queues.at[i];
+        bool was_limited = queue->limited;
+        read_quota(manager, queue);
+        if (queue->is_leaf && queue->limited && !was_limited) wake_reserved_nodes(manager, queue);
+    }
     for (uint32_t i = 0; i < manager->queues.count; i++) {
         Queue *queue = manager->queues.at[i];
         if (queue->is_leaf)

@@ -114,6 +114,28 @@ Test(reservations, save_a_large_container_from_starving) {
     EXPECT_START(capacity, "large", 13);
 }
 
+/* The large task reserves the only usable node at 5 s, which keeps the small one off it. The limit
+ * at 20 s leaves it no room, so that instant's report drops the reservation and grants the small
+ * one, which starts a heartbeat later. The other nodes give capacity room under the root. */
+Test(reservations, end_when_a_new_limit_leaves_no_room) {
+    const char *text =
+        REQUESTS "until: 200\n"
+                 "cluster: [{name: n, resources: {cpus: 4, mem: 4GB}},\n"
+                 "  {name: other, count: 3, resources: {cpus: 4, mem: 1000}}]\n"
+                 "events: [{at: 20, do: set_quota, role: b, limit: {cpus: 1}}]\n"
+                 "workload: {jobs: [{role: a, duration: 100, resources: {cpus: 2, mem: 2GB}},\n"
+                 "  {role: b/x, submit: 5, duration: 1, resources: {cpus: 3, mem: 3GB}},\n"
+                 "  {id: small, role: c, submit: 10, duration: 1, " ONE_GB "}]}";
+    static const char *const schedulers[] = {"requests.scheduler=fair",
+                                             "requests.scheduler=capacity"};
+    static const char *const roles[] = {"events.0.role=b", "events.0.role=b/x"};
+    for (size_t i = 0; i < 4; i++) {
+        g_autoptr(Simulated) run =
+            SIMULATE(.text = text, .set = WORDS(schedulers[i / 2], roles[i % 2]));
+        EXPECT_START(run, "small", 21);
+    }
+}
+
 /* Two queues of 4 GB each, of which masters may take half. */
 Test(fair_scheduler, limits_masters_and_running_applications) {
     const char *text =
