@@ -29,6 +29,8 @@ static const char *const cluster_and_settings =
     "  - {at: <7|20>, do: <fail_agent|deactivate_agent>, agent: a-1}\n"
     "  - {at: <21|40>, do: <recover_agent|activate_agent>, agent: a-1}\n"
     "  - {at: <10|25>, do: update_agent, agent: a-0, attributes: {ssd: <true|false>}}\n"
+    "  - {at: <6|12|24>, do: set_quota, role: <p|q>, limit: {cpus: <3|4|50>}}\n"
+    "  - {at: <8|18>, do: set_weight, role: <p|p/x|q>, weight: <0.5|4>}\n"
     "workload:\n  jobs:\n";
 static const char *const job =
     "    - {submit: <0|0|1.5|4|9|15|30>, framework: <u|v|w>, role: <p|p/x|p/y|q|q>, stages: [";
