@@ -3,6 +3,10 @@
 
 #include "base/frontier.h"
 
+/* Where demands trade one resource for another, no misfit stands for any other. A list of them all
+ * would take longer to search than the agents do. */
+enum { MOST_MISFITS = 256 };
+
 /* What is free on the open agents. It spares a scan for each of many waiting jobs. */
 struct RoomSurvey {
     uint64_t revision;
@@ -60,9 +64,11 @@ static bool has_seat(const Engine *engine, const StageSpec *spec) {
         return has_seats(engine, spec, 1);
     double negated[MAX_RESOURCES];
     for (ResourceId r = 0; r < engine->width; r++) negated[r] = -bag_total(spec->demand, r);
-    if (frontier_covers(&engine->survey->misfits, negated)) return false;
+    Frontier *misfits = &engine->survey->misfits;
+    if (frontier_covers(misfits, negated)) return false;
     if (has_seats(engine, spec, 1)) return true;
-    if (spec->constraints == NULL) frontier_add(&engine->survey->misfits, negated);
+    if (spec->constraints == NULL && frontier_count(misfits) < MOST_MISFITS)
+        frontier_add(misfits, negated);
     return false;
 }
 

@@ -100,3 +100,26 @@ Test(engine, ends) {
         cr_expect_eq(simulated_metric(run, "end_time"), cases[i].time, "case %zu", i);
     }
 }
+
+/* Each job asks for more cpus and less mem than the last, and for over 1 of both. So it fits on
+ * neither agent, though the two have enough together, until `whole` is free. */
+Test(engine, says_soon_why_many_unlike_jobs_wait, .timeout = 60) {
+    enum { COUNT = 60000 };
+    g_autoptr(GString) text =
+        g_string_new("scheduler: {model: queue, policy: fifo}\n"
+                     "until: 1\n"
+                     "cluster: [{name: whole, resources: {cpus: 1e5, mem: 1e5}},\n"
+                     "          {name: cpus, resources: {cpus: 1e5, mem: 1}},\n"
+                     "          {name: mem, resources: {cpus: 1, mem: 1e5}}]\n"
+                     "workload:\n"
+                     " jobs:\n"
+                     " - {duration: 9, resources: {cpus: 1e5, mem: 1e5}}\n");
+    for (int i = 0; i < COUNT; i++)
+        g_string_append_printf(text, " - {duration: 1, resources: {cpus: %d, mem: %d}}\n", 2 + i,
+                               1 + COUNT - i);
+    g_autoptr(Simulated) run = SIMULATE(.text = text->str, .no_verify = true);
+    cr_assert_eq(simulated_rows(run, "jobs.csv"), COUNT + 1);
+    for (size_t row = 1; row <= COUNT; row += 997)
+        cr_expect_str_eq(simulated_cell(run, "jobs.csv", row, "reason"),
+                         "nothing fits though the cluster has enough");
+}
