@@ -110,6 +110,16 @@ Test(queue_backfill, easy_on_several_agents) {
                  JOB(c, 3, 4, 10, ""),
          .set = "queue.backfill=easy",
          .outcome = "a=2 b=3 h=50"},
+        /* The shadow time is b's end, with nothing to spare, and l would outlast it. As doubles,
+         * the two ends are equal. */
+        {.why = "ends that are a microsecond apart keep their order however late they are",
+         .cluster = AGENT(n, 4),
+         .jobs = JOB(a, 0, 1, 50, "estimate: 100000000000")
+                 JOB(b, 0, 2, 10, "estimate: 99999999999.999999")
+                 JOB(h, 1, 3, 10, "")
+                 JOB(l, 2, 1, 20, "estimate: 100000000000"),
+         .set = "queue.backfill=easy",
+         .outcome = "h=10 l=20"},
         {.why = "every resource is kept",
          .cluster = "{name: n, resources: {cpus: 4, mem: 4}}",
          .jobs = JOB(r, 0, 3, 10, "")
