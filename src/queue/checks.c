@@ -31,12 +31,25 @@ typedef struct {
     bool any_blocked;       /* Some claim has no seats, and so may be holding up the line. */
 } Tally;
 
+/* Under `float` it is the engine that has the last word: on a gang, and on a task that an agent has
+ * refused, which seems to fit again once another has started there. `engine_fits` would count the
+ * refusal. */
+static bool could_start(Central *central, const Ask *ask) {
+    if (central->engine->space->arithmetic == ARITHMETIC_FIXED)
+        return placer_can_seat(central->placer, ask, NULL);
+    if (ask->seats > 1 || !placer_seat(central->placer, ask, NULL)) return false;
+    const Agent *agent = &central->engine->agents[central->placer->seats.at[0].agent];
+    BAG_FOREACH_SCALAR (entry, ask->stage->spec->demand)
+        if (entry->booked > agent->free[entry->resource] ||
+            entry->exact > agent->exact_free[entry->resource])
+            return false;
+    return true;
+}
+
 static void tally_claim(Central *central, const Claim *claim, Tally *tally) {
     tally->in_line++;
     if (central->engine->paused || !quotas_allow(central->quotas, &claim->ask)) return;
-    /* Under `float` it is the engine that has the last word on a gang. */
-    bool in_doubt = claim->ask.seats > 1 && central->engine->space->arithmetic == ARITHMETIC_FLOAT;
-    if (!in_doubt && placer_can_seat(central->placer, &claim->ask, NULL))
+    if (could_start(central, &claim->ask))
         tally->startable = claim;
     else
         tally->any_blocked = true;
@@ -55,8 +68,10 @@ static void tally_job(Central *central, const Job *job, Tally *tally) {
 static bool agrees(const Engine *engine, const double *books, const double *counted) {
     bool exact = engine->space->arithmetic == ARITHMETIC_FIXED;
     for (uint32_t r = 0; r < engine->width; r++) {
+        /* Under `float` the books keep the drift of the larger sums that they once held. */
+        double drift = 1e-6 * MAX(counted[r], MAX(engine->capacity[r], 1));
         if (exact ? books[r] != counted[r] && counted[r] < MAX_STEPS
-                  : fabs(books[r] - counted[r]) > 1e-6 * MAX(counted[r], 1))
+                  : fabs(books[r] - counted[r]) > drift)
             return false;
     }
     return true;

@@ -72,8 +72,10 @@ bool fleet_confirms(Fleet *fleet, const Ask *ask, AgentId id) {
     if (G_LIKELY(agent->exact_free == NULL) || engine_fits(fleet->engine, id, demand)) return true;
     BAG_FOREACH_SCALAR (entry, demand) {
         ResourceId r = entry->resource;
-        if (entry->booked > agent->free[r] || entry->exact > agent->exact_free[r])
-            set_free(fleet, id, r, nextafter(entry->booked, 0));
+        if (entry->booked <= agent->free[r] && entry->exact <= agent->exact_free[r]) continue;
+        /* Short by more than rounding, so that plans agree in whatever order they add to it. */
+        double less = entry->booked - MIN(margin_of(agent, r), entry->booked) / 2;
+        set_free(fleet, id, r, MIN(less, nextafter(entry->booked, 0)));
     }
     fleet_note_change(fleet, id);
     return false;

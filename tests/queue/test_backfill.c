@@ -187,3 +187,52 @@ Test(queue_backfill, order) {
     };
     EXPECT_WORKED(cases);
 }
+
+/* 2 cpus hold only 19 tasks of 0.1. Starting `l` does not make room for the last. */
+Test(queue_backfill, a_refused_task_is_not_due_under_float) {
+    static const char *const modes[] = {"greedy", "easy", "conservative"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        g_autofree char *mode = g_strconcat("queue.backfill=", modes[i], NULL);
+        g_autoptr(Simulated) run =
+            SIMULATE(.text = "scheduler: {model: queue, policy: fifo, arithmetic: float}\n"
+                             "cluster: [{resources: {cpus: 2, mem: 4}}]\n"
+                             "workload: {jobs: [{id: h, tasks: 20, duration: 10,\n"
+                             "                   resources: {cpus: 0.1}},\n"
+                             "                  {id: l, duration: 5, resources: {mem: 1}}]}",
+                     .set = WORDS(mode));
+        cr_expect_eq(simulated_job(run, "l", "starting_time"), 0, "%s", mode);
+        cr_expect_eq(simulated_job(run, "h", "finish_time"), 20, "%s", mode);
+    }
+}
+
+/* At 5 the head is refused 0.4 cpus. At 6 it would have 0.5 less some drift, which leaves no 0.1
+ * for `late`. */
+Test(queue_backfill, easy_keeps_its_promise_to_a_head_that_float_has_refused) {
+    for (int plain = 0; plain < 2; plain++) {
+        g_autoptr(Simulated) run =
+            SIMULATE(.text = "scheduler: {model: queue, policy: fifo, arithmetic: float}\n"
+                             "queue: {backfill: easy}\n"
+                             "cluster: [{resources: {cpus: 1.2}}]\n"
+                             "workload:\n"
+                             " jobs:\n"
+                             " - {duration: 30, resources: {cpus: 0.4}}\n"
+                             " - {duration: 5, tasks: 2, resources: {cpus: 0.1}}\n"
+                             " - {duration: 30, resources: {cpus: 0.2}}\n"
+                             " - {submit: 1, duration: 5, resources: {cpus: 0.1}}\n"
+                             " - {id: head, submit: 1, duration: 5, resources: {cpus: 0.4}}\n"
+                             " - {submit: 1, duration: 10, resources: {cpus: 0.1}}\n"
+                             " - {id: late, submit: 2, duration: 5, resources: {cpus: 0.1}}",
+                     .no_shortcuts = plain);
+        cr_expect_eq(simulated_job(run, "head", "starting_time"), 6);
+    }
+}
+
+/* Ten run at a time. The books of what waits fall from 8e10 to 0, but for their drift. */
+Test(queue_backfill, verify_allows_for_the_drift_of_large_amounts) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = "scheduler: {model: queue, arithmetic: float}\n"
+                         "cluster: [{resources: {cpus: 10, disk: 900000000}}]\n"
+                         "workload: {jobs: [{id: j, tasks: 1000, duration: 10,\n"
+                         "                   resources: {cpus: 1, disk: 80000000.1}}]}");
+    cr_expect_eq(simulated_job(run, "j", "finish_time"), 1000);
+}
