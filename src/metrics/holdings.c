@@ -199,7 +199,9 @@ static void settle_group(Holdings *holdings, GroupId group) {
 }
 
 FrameworkId holdings_next_engaged(const Holdings *holdings, FrameworkId from) {
-    uint32_t last = holdings->engine->scenario->frameworks.count / 64;
+    uint32_t count = holdings->engine->scenario->frameworks.count;
+    if (holdings->engine->options.no_shortcuts) return from < count ? from : NO_ID;
+    uint32_t last = count / 64;
     uint32_t word = from / 64;
     uint64_t bits = holdings->engaged[word] & ~UINT64_C(0) << from % 64;
     while (bits == 0 && word < last) bits = holdings->engaged[++word];

@@ -73,7 +73,8 @@ static inline bool holding_has_demand(const Holding *holding) {
     return (holding->running | holding->waiting) != 0;
 }
 
-/* The first framework from `from` on that has demand in the settled state; or NO_ID. */
+/* Shortcut, "engaged": the first framework from `from` on that has demand in the settled state, as
+ * the others add nothing to a sample; or NO_ID. The plain path gives every framework. */
 FrameworkId holdings_next_engaged(const Holdings *holdings, FrameworkId from);
 
 static inline Level *holdings_levels(const Holdings *holdings, GroupId group) {

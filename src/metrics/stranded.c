@@ -45,12 +45,12 @@ static ResourceMask kept_from(ResourceMask lacking) {
     return (lacking & (lacking - 1)) == 0 ? ~lacking : ~(ResourceMask)0;
 }
 
-/* Each task lacks all that the least amounts do, and nothing that the greatest do not. Mostly
- * those two agree, and stand for every task. */
-static ResourceMask stranded_on(const double *free, const SmallestTasks *tasks) {
+/* Shortcut, "extremes": each task lacks all that the least amounts do, and nothing that the
+ * greatest do not. Mostly those two agree, and stand for every task. */
+static ResourceMask stranded_on(const double *free, const SmallestTasks *tasks, bool plain) {
     uint32_t width = tasks->frontier.width;
     ResourceMask lacking = lacking_for(tasks->most, free, width);
-    if (tasks->count == 1 || lacking == lacking_for(tasks->least, free, width))
+    if (!plain && (tasks->count == 1 || lacking == lacking_for(tasks->least, free, width)))
         return kept_from(lacking);
     ResourceMask stranded = ~(ResourceMask)0;
     for (uint32_t i = 0; i < tasks->count && stranded != 0; i++)
@@ -66,7 +66,8 @@ void stranded_measure(const Engine *engine, Sample *sample) {
     Units total[MAX_RESOURCES] = {0};
     for (AgentId id = 0; id < engine->scenario->agents.count; id++) {
         const Agent *agent = &engine->agents[id];
-        ResourceMask stranded = agent->up ? stranded_on(agent->free, &tasks) : 0;
+        ResourceMask stranded =
+            agent->up ? stranded_on(agent->free, &tasks, engine->options.no_shortcuts) : 0;
         for (stranded &= engine->scenario->reported; stranded != 0; stranded &= stranded - 1) {
             int r = __builtin_ctzll(stranded);
             Exact spare =

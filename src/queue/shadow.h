@@ -19,6 +19,6 @@ static inline void shadow_count(MovingShadow *shadow, const Task *task, int sign
 }
 
 /* Moves the mark to the first time at which `vacated` leaves nothing of `balance` below 0, and
- * returns that time; or, failing that, to the last end. `balance` is what is free less what the
- * head needs, and some of it must be below 0. */
+ * returns that time. Failing that, it moves to the last end, and the time means nothing. `balance`
+ * is what is free less what the head needs, and some of it must be below 0. */
 Time shadow_move(MovingShadow *shadow, const double *balance);

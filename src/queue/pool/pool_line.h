@@ -1,5 +1,5 @@
-/* The stages that wait for a pool, in the order of their ranks. The first hundred or so are in an
- * array, as nothing beats a scan of a line of the usual length. The rest are in a sieve. */
+/* The stages that wait for a pool, in the order of their ranks. The first two hundred or so are in
+ * an array, as nothing beats a scan of a line of the usual length. The rest are in a sieve. */
 #pragma once
 
 #include "queue/sieve.h"
