@@ -11,11 +11,14 @@ static char *add_block(Arena *arena, size_t size) {
     return block;
 }
 
-void *arena_take_fresh(Arena *arena, size_t size, size_t alignment) {
+/* Out of line, so that `arena_take` stays small enough to be inlined. */
+__attribute__((noinline)) void *arena_take_fresh(Arena *arena, size_t size, size_t alignment) {
     if (size > BLOCK_SIZE / 8) return add_block(arena, size);
-    arena->next = add_block(arena, BLOCK_SIZE);
-    arena->left = BLOCK_SIZE;
-    return arena_take(arena, size, alignment);
+    char *block = add_block(arena, BLOCK_SIZE);
+    size_t padding = -(uintptr_t)block & (alignment - 1);
+    arena->next = block + padding + size;
+    arena->left = BLOCK_SIZE - padding - size;
+    return block + padding;
 }
 
 const char *arena_text(Arena *arena, const char *text) {

@@ -10,13 +10,13 @@ enum { BYTES_PER_WEIGHT = 64, FEW_KEYS = 24 };
 static const char merge_key[] = "<<";
 
 /* `path` is what is left of the sink's path, or NULL if this node is not on it. */
-static Node *build(YamlBuilder *builder, const char *const *path, GError **error);
+static inline Node *build(YamlBuilder *builder, const char *const *path, GError **error);
 
 static inline Place here(const YamlBuilder *builder) {
     return yaml_events_place(&builder->events);
 }
 
-static bool hold(YamlBuilder *builder, uint64_t weight, GError **error) {
+static inline bool hold(YamlBuilder *builder, uint64_t weight, GError **error) {
     builder->held += weight;
     return builder->held <= MAX_TREE_NODES ||
            fail_at(error, here(builder),
@@ -25,7 +25,7 @@ static bool hold(YamlBuilder *builder, uint64_t weight, GError **error) {
                    MAX_TREE_NODES);
 }
 
-static Node *new_node(YamlBuilder *builder, NodeKind kind) {
+static inline Node *new_node(YamlBuilder *builder, NodeKind kind) {
     Node *node = ARENA_NEW(builder->arena, Node, 1);
     node->kind = kind;
     node->place = here(builder);
@@ -51,7 +51,7 @@ static inline const char *scalar_text(YamlBuilder *builder, GError **error) {
     return memcpy(arena_take(builder->arena, length + 1, 1), text, length);
 }
 
-static Node *build_scalar(YamlBuilder *builder, GError **error) {
+static inline Node *build_scalar(YamlBuilder *builder, GError **error) {
     const yaml_event_t *event = &builder->events.event;
     const char *tag = (const char *)event->data.scalar.tag;
     Node *node = new_node(builder, NODE_SCALAR);
@@ -210,20 +210,25 @@ static Node *build_map(YamlBuilder *builder, const char *const *path, GError **e
     return sound ? map : NULL;
 }
 
-static Node *build_written(YamlBuilder *builder, const char *const *path, GError **error) {
-    builder->written++;
-    if (!hold(builder, 1, error)) return NULL;
-    yaml_event_type_t type = builder->events.event.type;
-    if (type == YAML_SCALAR_EVENT) return build_scalar(builder, error);
+/* Out of line, so that a scalar, which most nodes are, is built without a call. */
+__attribute__((noinline)) static Node *build_nested(YamlBuilder *builder, const char *const *path,
+                                                    GError **error) {
     if (++builder->depth > MAX_NESTING) {
         fail_at(error, here(builder), "lists and mappings are nested too deep; the limit is %d",
                 MAX_NESTING);
         return NULL;
     }
-    Node *node = type == YAML_SEQUENCE_START_EVENT ? build_list(builder, path, error)
-                                                   : build_map(builder, path, error);
+    bool is_list = builder->events.event.type == YAML_SEQUENCE_START_EVENT;
+    Node *node = is_list ? build_list(builder, path, error) : build_map(builder, path, error);
     builder->depth--;
     return node;
+}
+
+static inline Node *build_written(YamlBuilder *builder, const char *const *path, GError **error) {
+    builder->written++;
+    if (!hold(builder, 1, error)) return NULL;
+    return builder->events.event.type == YAML_SCALAR_EVENT ? build_scalar(builder, error)
+                                                           : build_nested(builder, path, error);
 }
 
 static Node *build_anchored(YamlBuilder *builder, const char *anchor, GError **error) {
@@ -240,7 +245,7 @@ static Node *build_anchored(YamlBuilder *builder, const char *anchor, GError **e
     return node;
 }
 
-static Node *build(YamlBuilder *builder, const char *const *path, GError **error) {
+static inline Node *build(YamlBuilder *builder, const char *const *path, GError **error) {
     const yaml_event_t *event = &builder->events.event;
     if (event->type == YAML_ALIAS_EVENT) return follow_alias(builder, error);
     /* Scalars, lists and mappings all start with these two members. */

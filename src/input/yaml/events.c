@@ -97,14 +97,7 @@ static bool fail_character(const YamlEvents *events, GError **error) {
                    parser->problem);
 }
 
-bool yaml_events_next(YamlEvents *events, GError **error) {
-    yaml_event_delete(&events->event);
-    events->bytes_since_event = 0;
-    if (yaml_parser_parse(&events->parser, &events->event)) {
-        if (events->event.type == YAML_DOCUMENT_START_EVENT)
-            events->document_line = events->event.start_mark.line;
-        return true;
-    }
+bool yaml_events_fail(YamlEvents *events, GError **error) {
     if (events->read_error != NULL) {
         g_propagate_error(error, g_steal_pointer(&events->read_error));
         return false;

@@ -25,7 +25,17 @@ bool yaml_events_open(YamlEvents *events, const char *path, GError **error);
 void yaml_events_open_text(YamlEvents *events, const char *text, Place origin, bool pinned);
 void yaml_events_clear(YamlEvents *events); /* Takes a zeroed one too. */
 
-bool yaml_events_next(YamlEvents *events, GError **error);
+bool yaml_events_fail(YamlEvents *events, GError **error); /* For `yaml_events_next` alone. */
+
+static inline bool yaml_events_next(YamlEvents *events, GError **error) {
+    yaml_event_delete(&events->event);
+    events->bytes_since_event = 0;
+    if (G_UNLIKELY(!yaml_parser_parse(&events->parser, &events->event)))
+        return yaml_events_fail(events, error);
+    if (events->event.type == YAML_DOCUMENT_START_EVENT)
+        events->document_line = events->event.start_mark.line;
+    return true;
+}
 
 static inline Place yaml_events_place_of(const YamlEvents *events, yaml_mark_t mark) {
     if (events->pinned) return events->origin;
