@@ -37,7 +37,10 @@ static void add_groups(Line *line, Group *parent, Tenant *top, const bool *inhab
         child = next_inhabited(child->view.first_child, inhabited);
     }
     group->is_leaf = child == NULL;
-    if (group->is_leaf) line->by_account[group->bottom->owner] = group;
+    if (group->is_leaf)
+        line->by_account[group->bottom->owner] = group;
+    else
+        group->lanes.at[0].sieve.pool = &line->floor_pool;
     for (; child != NULL; child = next_inhabited(child->view.next_sibling, inhabited))
         add_groups(line, group, child, inhabited);
 }
@@ -50,6 +53,7 @@ Line *line_new(Engine *engine, Policy *policy, Quotas *quotas, Tenant *const *le
                    .pool = {.width = MAX(engine->width, 1)}};
     if (scenario_uses(scenario, FEATURE_GANGS)) line->seats_axis = line->pool.width++;
     if (by_estimate) line->estimate_axis = line->pool.width++;
+    line->floor_pool.width = line->pool.width;
     line->claims.record_size = sizeof(Claim) + line->pool.width * sizeof(double);
 
     Tenant *root = tenant_tree_root(quotas->tenants);
@@ -78,6 +82,7 @@ void line_free(Line *line) {
     slots_clear(&line->claims);
     slots_clear(&line->by_stage);
     sieve_pool_clear(&line->pool);
+    sieve_pool_clear(&line->floor_pool);
     g_free(line);
 }
 

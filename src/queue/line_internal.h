@@ -62,6 +62,9 @@ struct Line {
     /* A point has a coordinate for each resource, and then for these, unless they are 0. */
     uint32_t seats_axis, estimate_axis;
     SievePool pool;
+    /* Floors are few and always in use. Strewn among the claims they would fall out of the cache.
+     */
+    SievePool floor_pool;
     Slots claims;   /* A claim's slot is the id of its entry. */
     Slots by_stage; /* Pointers to them. */
 
