@@ -1,74 +1,100 @@
 #include "metrics/stranded.h"
 
-#include "base/frontier.h"
+#include "base/sieve.h"
 
-/* The smallest waiting tasks, as negated and booked amounts. */
+#include <math.h>
+
+/* Each account's average waiting task, in booked amounts. */
 typedef struct {
-    Frontier frontier;
-    uint32_t count;
-    double least[MAX_RESOURCES], most[MAX_RESOURCES]; /* Of each amount, over those tasks. */
-} SmallestTasks;
+    uint32_t width, count;
+    double *amounts;                                  /* `width` for each task. */
+    double least[MAX_RESOURCES], most[MAX_RESOURCES]; /* Of each amount. */
+    SievePool pool;
+    Sieve sieve; /* Empty until it is needed. */
+} WaitingTasks;
 
-/* Takes each account's average waiting task. It is shrunk by a hair, so that rounding in the
- * average makes no task too large. */
-static void find_smallest(const Sample *sample, const ResourceSpace *space, SmallestTasks *tasks) {
+static double *task_at(const WaitingTasks *tasks, uint32_t index) {
+    return &tasks->amounts[(size_t)index * tasks->width];
+}
+
+/* A task is shrunk by a hair, so that rounding in the average makes none too large. */
+static void find_tasks(const Sample *sample, const ResourceSpace *space, WaitingTasks *tasks) {
     uint32_t width = sample->width;
-    tasks->frontier = (Frontier){.width = width};
+    *tasks = (WaitingTasks){.width = width,
+                            .amounts = g_new(double, (size_t)sample->demand_count *width),
+                            .pool = {.width = width},
+                            .sieve = {.pool = &tasks->pool}};
+    for (uint32_t r = 0; r < width; r++) tasks->least[r] = INFINITY;
     for (uint32_t i = 0; i < sample->demand_count; i++) {
         const Demand *demand = sample_demand(sample, i);
         if (demand->waiting == 0) continue;
-        double scale = -(1 - 1e-12) * space->steps_per_unit / (double)demand->waiting;
-        double task[MAX_RESOURCES];
-        for (uint32_t r = 0; r < width; r++) task[r] = demand->amounts[width + r] * scale;
-        frontier_add(&tasks->frontier, task);
-    }
-    tasks->count = frontier_count(&tasks->frontier);
-    for (uint32_t i = 0; i < tasks->count; i++) {
-        const double *task = frontier_point(&tasks->frontier, i);
+        double scale = (1 - 1e-12) * space->steps_per_unit / (double)demand->waiting;
+        double *task = task_at(tasks, tasks->count);
         for (uint32_t r = 0; r < width; r++) {
-            tasks->least[r] = i == 0 ? task[r] : MAX(tasks->least[r], task[r]);
-            tasks->most[r] = i == 0 ? task[r] : MIN(tasks->most[r], task[r]);
+            task[r] = demand->amounts[width + r] * scale;
+            tasks->least[r] = MIN(tasks->least[r], task[r]);
+            tasks->most[r] = MAX(tasks->most[r], task[r]);
         }
+        tasks->count++;
     }
 }
 
-static inline ResourceMask lacking_for(const double *task, const double *free, uint32_t width) {
+/* The resources that the task is kept from by the lack of another. */
+static inline ResourceMask kept_from(const double *task, const double *free, uint32_t width) {
     ResourceMask lacking = 0;
     for (uint32_t r = 0; r < width; r++)
-        lacking |= (ResourceMask)((task[r] < 0) & (-task[r] > free[r])) << r;
-    return lacking;
-}
-
-/* The resources that a task is kept from by the lack of another. */
-static ResourceMask kept_from(ResourceMask lacking) {
+        lacking |= (ResourceMask)((task[r] > 0) & (task[r] > free[r])) << r;
     if (lacking == 0) return 0;
     return (lacking & (lacking - 1)) == 0 ? ~lacking : ~(ResourceMask)0;
 }
 
-/* Shortcut, "extremes": each task lacks all that the least amounts do, and nothing that the
- * greatest do not. Mostly those two agree, and stand for every task. */
-static ResourceMask stranded_on(const double *free, const SmallestTasks *tasks, bool plain) {
-    uint32_t width = tasks->frontier.width;
-    ResourceMask lacking = lacking_for(tasks->most, free, width);
-    if (!plain && (tasks->count == 1 || lacking == lacking_for(tasks->least, free, width)))
-        return kept_from(lacking);
+static ResourceMask stranded_by_each(const WaitingTasks *tasks, const double *free) {
     ResourceMask stranded = ~(ResourceMask)0;
-    for (uint32_t i = 0; i < tasks->count && stranded != 0; i++)
-        stranded &= kept_from(lacking_for(frontier_point(&tasks->frontier, i), free, width));
+    for (uint32_t i = 0; i < tasks->count; i++)
+        stranded &= kept_from(task_at(tasks, i), free, tasks->width);
+    return stranded;
+}
+
+/* Whether some task lacks nothing, unless it is that resource. */
+static bool has_taker(WaitingTasks *tasks, const double *free, ResourceId resource) {
+    if (tasks->sieve.root == NULL)
+        for (uint32_t i = 0; i < tasks->count; i++)
+            sieve_add(&tasks->sieve, task_at(tasks, i), i, (Rank){0});
+    double ceiling[MAX_RESOURCES];
+    for (uint32_t r = 0; r < tasks->width; r++)
+        ceiling[r] = r == resource ? INFINITY : MAX(free[r], 0);
+    SieveSearch search = {.ceiling = ceiling, .any = true};
+    sieve_search(&tasks->sieve, &search);
+    return search.found != NULL;
+}
+
+/* Shortcut, "extremes": each task lacks all that the least amounts do, and nothing that the
+ * greatest do not. Only where those two disagree are the tasks searched. */
+static ResourceMask stranded_by_extremes(WaitingTasks *tasks, const double *free,
+                                         ResourceMask reported) {
+    ResourceMask stranded = kept_from(tasks->least, free, tasks->width);
+    ResourceMask doubtful = kept_from(tasks->most, free, tasks->width) & ~stranded & reported;
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+        ResourceId r = (ResourceId)__builtin_ctzll(doubtful);
+        if (!has_taker(tasks, free, r)) stranded |= (ResourceMask)1 << r;
+    }
     return stranded;
 }
 
 void stranded_measure(const Engine *engine, Sample *sample) {
     /* With one resource, there is no other to run out. */
-    if (engine->tasks_waiting == 0 || __builtin_popcountll(engine->scenario->reported) < 2) return;
-    SmallestTasks tasks;
-    find_smallest(sample, engine->space, &tasks);
+    ResourceMask reported = engine->scenario->reported;
+    if (engine->tasks_waiting == 0 || __builtin_popcountll(reported) < 2) return;
+    WaitingTasks tasks;
+    find_tasks(sample, engine->space, &tasks);
     Units total[MAX_RESOURCES] = {0};
     for (AgentId id = 0; id < engine->scenario->agents.count; id++) {
         const Agent *agent = &engine->agents[id];
-        ResourceMask stranded =
-            agent->up ? stranded_on(agent->free, &tasks, engine->options.no_shortcuts) : 0;
-        for (stranded &= engine->scenario->reported; stranded != 0; stranded &= stranded - 1) {
+        if (!agent->up) continue;
+        ResourceMask stranded = engine->options.no_shortcuts
+                                    ? stranded_by_each(&tasks, agent->free)
+                                    : stranded_by_extremes(&tasks, agent->free, reported);
+        for (stranded &= reported; stranded != 0; stranded &= stranded - 1) {
             int r = __builtin_ctzll(stranded);
             Exact spare =
                 agent->exact_free != NULL ? agent->exact_free[r] : (int64_t)agent->free[r];
@@ -77,5 +103,6 @@ void stranded_measure(const Engine *engine, Sample *sample) {
     }
     for (uint32_t r = 0; r < sample->width; r++)
         sample->resources[r].stranded = units_value(engine->space, total[r]);
-    frontier_clear(&tasks.frontier);
+    sieve_pool_clear(&tasks.pool);
+    g_free(tasks.amounts);
 }

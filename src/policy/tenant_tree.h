@@ -6,22 +6,8 @@
  * again when the next walk begins, so a walk sees the order as it stood at its start. */
 #pragma once
 
+#include "base/rank.h"
 #include "policy/policy.h"
-
-/* Compared in the order tier, key, tie, order; the lower goes first. */
-typedef struct {
-    int32_t tier;
-    uint32_t order;
-    double key;
-    uint64_t tie;
-} Rank;
-
-/* Without branches, since which of two goes first cannot be predicted. */
-static inline bool rank_before(const Rank *a, const Rank *b) {
-    bool by_tie = (a->tie < b->tie) | ((a->tie == b->tie) & (a->order < b->order));
-    bool by_key = (a->key < b->key) | ((a->key <= b->key) & by_tie);
-    return G_UNLIKELY(a->tier != b->tier) ? a->tier < b->tier : by_key;
-}
 
 typedef enum { TENANT_ROOT, TENANT_ROLE, TENANT_OWN, TENANT_LEAF } TenantKind;
 

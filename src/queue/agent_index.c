@@ -2,6 +2,8 @@
 
 #include "base/cache.h"
 
+#include <math.h>
+
 /* Every view costs a little at each change of an agent, so there are only so many. */
 enum { MAX_REQUIREMENTS = 32, MAX_LEVELS = 16, MAX_AXES = MAX_RESOURCES + 1 };
 

@@ -6,8 +6,8 @@
  * must turn them down. */
 #pragma once
 
+#include "base/sieve.h"
 #include "queue/fleet.h"
-#include "queue/sieve.h"
 
 /* In the order of `placement_names`. */
 typedef enum {

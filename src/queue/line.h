@@ -5,8 +5,8 @@
  * one. That is why it does not walk the tenant tree, whose books and keys it uses. */
 #pragma once
 
+#include "base/sieve.h"
 #include "queue/quotas.h"
-#include "queue/sieve.h"
 
 typedef struct Line Line;
 typedef struct Group Group;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "policy/policy.h"
 #include "queue/agent_index.h"
 #include "queue/guard.h"
 

@@ -2,7 +2,8 @@
  * an array, as nothing beats a scan of a line of the usual length. The rest are in a sieve. */
 #pragma once
 
-#include "queue/sieve.h"
+#include "base/sieve.h"
+#include "engine/engine.h"
 
 typedef struct {
     Stage *stage;

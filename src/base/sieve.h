@@ -1,5 +1,4 @@
 /* A set of ranked points that answers "which is the first that is small enough?" without a scan.
- * The queue model keeps its waiting stages, its tenants and its agents in these.
  *
  * It is a crit-bit tree over the bits of all coordinates at once, and then of the ids. Points that
  * are near each other share a branch, and the tree never needs balancing. Each fork knows the least
@@ -7,7 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "policy/tenant_tree.h"
+#include "base/rank.h"
 
 typedef struct SieveNode SieveNode;
 struct SieveNode {

@@ -1,4 +1,4 @@
-#include "queue/sieve.h"
+#include "base/sieve.h"
 
 #include "base/random.h"
 

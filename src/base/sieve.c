@@ -1,4 +1,6 @@
-#include "queue/sieve.h"
+#include "base/sieve.h"
+
+#include <string.h>
 
 /* A split is a bit and an axis, and a larger one is nearer the root. The bits of the id come below
  * those of the coordinates. */
