@@ -144,6 +144,26 @@ Test(queue_backfill, easy_on_several_agents) {
                  "frameworks: [{name: f, role: x}]\n",
          .set = "queue.backfill=easy",
          .outcome = "h=10 l=20"},
+        {.why = "a promise outlives a short task that uses up the limit, under easy",
+         .cluster = AGENT(n, 10),
+         .jobs = JOB(r, 0, 4, 100, "framework: other")
+                 JOB(h, 1, 8, 10, "framework: f")
+                 JOB(s, 1, 1, 10, "framework: f")
+                 JOB(l, 1, 4, 200, "framework: other"),
+         .more = "roles: [{name: x, limit: {cpus: 8}}]\n"
+                 "frameworks: [{name: f, role: x}]\n",
+         .set = "queue.backfill=easy",
+         .outcome = "s=1 h=100 l=110"},
+        {.why = "a promise outlives a short task that uses up the limit, under conservative",
+         .cluster = AGENT(n, 10),
+         .jobs = JOB(r, 0, 4, 100, "framework: other")
+                 JOB(h, 1, 8, 10, "framework: f")
+                 JOB(s, 1, 1, 10, "framework: f")
+                 JOB(l, 1, 4, 200, "framework: other"),
+         .more = "roles: [{name: x, limit: {cpus: 8}}]\n"
+                 "frameworks: [{name: f, role: x}]\n",
+         .set = "queue.backfill=conservative",
+         .outcome = "s=1 h=100 l=110"},
     };
     EXPECT_WORKED(cases);
 }
