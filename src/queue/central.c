@@ -3,8 +3,9 @@
 void central_line_up_newcomer(Central *central) {
     if (central->newcomer == NULL) return;
     line_add(central->line, central->newcomer);
+    if (central->settled.holds && placer_can_seat(central->placer, &central->newcomer->ask, NULL))
+        central->settled.holds = false;
     central->newcomer = NULL;
-    central->settled.holds = false;
 }
 
 /* Shortcut, "newcomer": a claim that has no rival goes first in any order, so it joins the line
@@ -15,15 +16,6 @@ void central_enqueue(Central *central, Claim *claim) {
     central_line_up_newcomer(central);
     central->newcomer = claim;
     if (!alone || central->engine->options.no_shortcuts) central_line_up_newcomer(central);
-}
-
-static void note_freed(Settled *settled, AgentId agent) {
-    for (uint32_t i = 0; i < settled->freed_count; i++)
-        if (settled->freed[i] == agent) return;
-    if (settled->freed_count < MAX_FREED)
-        settled->freed[settled->freed_count++] = agent;
-    else
-        settled->holds = false;
 }
 
 void central_count_waiting(Central *central, const Stage *stage, double tasks) {
@@ -38,7 +30,7 @@ void central_count_running(Central *central, const Task *task, int sign) {
     tenant_hold(central->tenants, central->leaves[account], stage->spec->demand, sign);
     line_touch(central->line, account);
     fleet_charge(central->fleet, task, sign);
-    if (sign < 0 && central->settled.holds) note_freed(&central->settled, task->agent);
+    if (sign < 0) settled_note_freed(&central->settled, task->agent);
     if (central->ends == NULL) return;
     (sign > 0 ? ends_add : ends_remove)(central->ends, task);
     if (central->easy != NULL) shadow_count(&central->easy->moving, task, sign);

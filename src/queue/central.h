@@ -8,16 +8,7 @@
 #include "queue/placement.h"
 #include "queue/preemption.h"
 #include "queue/refusal.h"
-
-/* Shortcut, "settled": a greedy pass ends when nothing in line fits. Until something other than a
- * finish or one arrival happens, only the newcomer and the agents of the finished tasks matter. */
-enum { MAX_FREED = 8 };
-typedef struct {
-    bool possible; /* It is not with preemption, quotas or `float`, where more than room decides. */
-    bool holds;
-    AgentId freed[MAX_FREED];
-    uint32_t freed_count;
-} Settled;
+#include "queue/settled.h"
 
 typedef struct {
     Scheduler scheduler;

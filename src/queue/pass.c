@@ -39,6 +39,10 @@ static bool can_start_where_freed(LineTest *test, const Claim *claim) {
     return fits_what_was_freed(test, &claim->ask, 0) && can_start(test, claim);
 }
 
+static bool may_start_where_freed(LineTest *test, const Ask *floor, int32_t priority) {
+    return fits_what_was_freed(test, floor, priority) && may_start(test, floor, priority);
+}
+
 static Startable startable_under(Central *central, Guard *guard) {
     return (Startable){{may_start, can_start, .most = central->fleet->free}, central, guard, NULL};
 }
@@ -49,6 +53,22 @@ static Startable startable_by_bounds(Central *central, Guard *guard) {
     Startable startable = startable_under(central, guard);
     startable.test.bounds_suffice = central->placer->is_pool && !central->fleet->drains;
     return startable;
+}
+
+static void look_only_where_freed(Startable *startable) {
+    Central *central = startable->central;
+    Settled *settled = &central->settled;
+    double *most = settled->most;
+    for (uint32_t r = 0; r < central->fleet->width; r++) most[r] = 0;
+    for (uint32_t i = 0; i < settled->freed_count; i++) {
+        const Room *room = fleet_room(central->fleet, settled->freed[i]);
+        for (uint32_t r = 0; r < room->width; r++) most[r] = MAX(most[r], room->free[r]);
+    }
+    LineTest *test = &startable->test;
+    test->may_pass = startable->guard != NULL ? may_start_where_freed : fits_what_was_freed;
+    test->passes = can_start_where_freed;
+    test->most = most;
+    test->bounds_suffice = startable->guard == NULL && settled->freed_count == 1;
 }
 
 /* The place of the last tenant that the policy lets compete, of those in the best tier. */
@@ -104,6 +124,7 @@ static Claim *highest_scoring(Central *central, Guard *guard) {
 
 static Claim *next_to_start(Startable *startable) {
     Central *central = startable->central;
+    if (central->settled.holds) look_only_where_freed(startable);
     Claim *first = line_first(central->line, &startable->test);
     if (first == NULL || central->placer->rule != PLACE_BY_SCORE ||
         !placer_can_seat(central->placer, &first->ask, startable->guard))
@@ -124,14 +145,6 @@ static void run_greedy(Central *central) {
     Startable startable = startable_under(central, NULL);
     startable.preemption = central->preemption;
     if (central->preemption != NULL) startable.test.most = NULL;
-    const Settled *settled = &central->settled;
-    if (settled->holds) {
-        const double *most = settled->freed_count == 1
-                                 ? fleet_room(central->fleet, settled->freed[0])->free
-                                 : central->fleet->free;
-        startable.test = (LineTest){fits_what_was_freed, can_start_where_freed, .most = most,
-                                    .bounds_suffice = settled->freed_count == 1};
-    }
     for (Claim *claim; (claim = next_to_start(&startable)) != NULL;)
         if (!start_or_preempt(central, claim)) line_set_aside(central->line, claim);
 }
@@ -223,13 +236,21 @@ static void serve_line(Central *central) {
     line_put_back(central->line);
 }
 
+/* The next promise may allow what this one turned down, which is only where the head has seats. */
+static void note_promised_agents(Settled *settled, const Trial *trial) {
+    for (uint32_t i = 0; i < trial->touched.count && settled->holds; i++)
+        if (trial_seats_on(trial, trial->touched.at[i]) > 0)
+            settled_note_freed(settled, trial->touched.at[i]);
+}
+
 void central_run_pass(Central *central) {
     Settled *settled = &central->settled;
-    bool nothing_new = settled->holds && settled->freed_count == 0;
+    bool nothing_new = settled->holds && settled->freed_count == 0 && central->easy == NULL;
     if (central->newcomer != NULL && (nothing_new || line_is_empty(central->line)))
         serve_newcomer(central);
     central_line_up_newcomer(central);
     if (!nothing_new && !line_is_empty(central->line)) serve_line(central);
     settled->holds = settled->possible && !line_is_empty(central->line);
     settled->freed_count = 0;
+    if (central->easy != NULL) note_promised_agents(settled, &central->easy->trial);
 }

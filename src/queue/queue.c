@@ -246,10 +246,11 @@ static void add_parts(Central *central, const Settings *chosen) {
             conservative_new(central->fleet, index, central->ends, central->quotas);
     if (settings_bool(chosen, "preemption"))
         central->preemption = preemption_new(central->fleet, index, central->quotas);
-    central->settled.possible = central->backfill == BACKFILL_GREEDY &&
-                                central->preemption == NULL && !central->quotas->in_use &&
-                                engine->space->arithmetic == ARITHMETIC_FIXED &&
-                                !engine->options.no_shortcuts;
+    bool fills_agents = central->backfill == BACKFILL_GREEDY ||
+                        (central->backfill == BACKFILL_EASY && !central->placer->is_pool);
+    central->settled.possible =
+        fills_agents && central->preemption == NULL && !central->quotas->in_use &&
+        engine->space->arithmetic == ARITHMETIC_FIXED && !engine->options.no_shortcuts;
 }
 
 static Scheduler *create(Engine *engine, Policy *policy, GError **error) {

@@ -9,14 +9,16 @@ Trial trial_new(Fleet *fleet, AgentIndex *index) {
 
 void trial_clear(Trial *trial) {
     g_free(trial->spots);
+    g_free(trial->touched.at);
     room_drafts_clear(&trial->drafts);
 }
 
 static Spot *touch(Trial *trial, AgentId agent) {
     Spot *spot = &trial->spots[agent];
-    if (spot->round != trial->round)
-        *spot = (Spot){room_draft(&trial->drafts, fleet_room(trial->fleet, agent)),
-                       .round = trial->round};
+    if (spot->round == trial->round) return spot;
+    *spot =
+        (Spot){room_draft(&trial->drafts, fleet_room(trial->fleet, agent)), .round = trial->round};
+    VECTOR_PUSH(trial->touched, agent);
     return spot;
 }
 
@@ -44,6 +46,7 @@ void trial_begin(Trial *trial, const Ask *ask) {
     trial->ask = ask;
     trial->seats = 0;
     trial->round++;
+    trial->touched.count = 0;
     room_drafts_drop(&trial->drafts);
     Census census = {{.judge = count_seats}, trial};
     if (ask->seats > 1) agent_index_search_all(trial->index, ask, &census.search);

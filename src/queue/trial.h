@@ -18,6 +18,7 @@ typedef struct {
     uint64_t seats; /* Over all agents. */
 
     Spot *spots; /* By agent. Those of an earlier round are untouched, and have no seat. */
+    VECTOR(AgentId) touched;
     uint64_t round;
     RoomDrafts drafts;
 } Trial;

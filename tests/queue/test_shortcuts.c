@@ -34,7 +34,7 @@ static const char *one_of(Random *random, const char *const *words) {
 }
 
 /* Long lines of many shapes and tenants, which the small scenarios above never have. */
-static char *crowded_scenario(uint64_t seed) {
+static char *crowded_scenario(uint64_t seed, bool room_decides) {
     Random random = random_stream(seed, "crowded");
     GString *text = g_string_new(NULL);
     const char *policy = builtin_policies[seed % 10]->name;
@@ -43,6 +43,10 @@ static char *crowded_scenario(uint64_t seed) {
     const char *reserved = one_of(&random, WORDS("", "", ", cpus(a): 2"));
     const char *quota =
         one_of(&random, WORDS("", ", guarantee: {cpus: 8}", ", limit: {cpus: 12, mem: 20GB}"));
+    if (room_decides) {
+        arithmetic = "fixed";
+        quota = "";
+    }
     g_string_printf(text,
                     "scheduler: {model: queue, policy: %s, placement: %s, arithmetic: %s}\n"
                     "seed: %u\n"
@@ -72,8 +76,16 @@ static char *crowded_scenario(uint64_t seed) {
 
 Test(queue_shortcuts, change_nothing_in_a_crowded_cluster) {
     for (uint64_t seed = 0; seed < seeds_to_try(16); seed++) {
-        g_autofree char *text = crowded_scenario(seed + seed / 20);
+        g_autofree char *text = crowded_scenario(seed + seed / 20, false);
         expect_same(text, seed);
+    }
+}
+
+Test(queue_shortcuts, change_nothing_under_easy_in_a_settled_line) {
+    enum { EASY_WITHOUT_PREEMPTION = 6 };
+    for (uint64_t seed = 0; seed < seeds_to_try(12); seed++) {
+        g_autofree char *text = crowded_scenario(seed, true);
+        expect_same(text, EASY_WITHOUT_PREEMPTION);
     }
 }
 
