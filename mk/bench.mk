@@ -1,6 +1,7 @@
 # `make bench [TRACES=DIR] [ONLY=TEXT] [REPEATS=5]`: speed and memory beside their targets.
-# `make bench-growth [ONLY=TEXT]`: how the cost per task grows with the size of a run.
+# `make bench-growth [SIZES=unlike] [ONLY=TEXT]`: how the cost per task grows with the size of a run.
 REPEATS ?= 5
+SIZES ?= like
 BENCH = python3 tests/bench/bench.py --repeats $(REPEATS) $(if $(ONLY),--only '$(ONLY)')
 
 .PHONY: bench bench-growth bench-programs
@@ -8,7 +9,7 @@ bench: bench-programs
 	@$(BENCH) $(if $(TRACES),--traces '$(TRACES)')
 
 bench-growth: bench-programs
-	@$(BENCH) --growth
+	@$(BENCH) --growth '$(SIZES)'
 
 bench-programs:
 	@scripts/install-packages build bench

@@ -99,10 +99,10 @@ def measure_targets(bench, traces, only):
         print("\nThe rows on real traces need TRACES=DIR.")
 
 
-def measure_growth(bench, only):
+def measure_growth(bench, size, only):
     print(f"Nanoseconds for each task, and under offers for each task or offer, best of "
           f"{bench.repeats}. The cost may at most double.\n")
-    for name, per, *scenarios in workloads.growth_pairs():
+    for name, per, *scenarios in workloads.growth_pairs(size):
         if only not in name:
             continue
         costs = []
@@ -120,12 +120,12 @@ def main():
     parser.add_argument("--traces", type=lambda path: Path(path).resolve())
     parser.add_argument("--only", default="", help="only the rows whose name has this text")
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--growth", action="store_true")
+    parser.add_argument("--growth", choices=workloads.SIZES)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), options.repeats)
         if options.growth:
-            measure_growth(bench, options.only)
+            measure_growth(bench, options.growth, options.only)
         else:
             measure_targets(bench, options.traces, options.only)
 

@@ -12,6 +12,12 @@ MODELS = {
     "queue": {"scheduler": {"model": "queue"}},
 }
 
+# What the tasks of a generated job ask for.
+SIZES = {
+    "like": {"cpus": 1, "mem": "2GB"},
+    "unlike": {"cpus": {"uniform": [0.1, 2]}, "mem": {"uniform": [128, 8192]}},
+}
+
 
 @dataclass
 class Row:
@@ -41,14 +47,14 @@ def offer_and_decline(agent_count, framework_count, refuse, until=300):
     }
 
 
-def generated(jobs, agent_count, framework_count, load=0.9, tasks=1):
+def generated(jobs, agent_count, framework_count, load=0.9, tasks=1, size="like"):
     generator = {
         "framework": "tenant",
         "jobs": jobs,
         "tasks": tasks,
         "load": load,
         "duration": {"exponential": 100},
-        "resources": {"cpus": 1, "mem": "2GB"},
+        "resources": SIZES[size],
     }
     return {
         "cluster": agents(agent_count),
@@ -120,9 +126,9 @@ def write_yaml_trace(path, jobs):
             )
 
 
-def growth_pairs():
+def growth_pairs(size):
     """Yields a name, the metrics that the cost is divided by, and a small and a large scenario."""
-    sizes = {"jobs": 20000, "agent_count": 300, "framework_count": 30, "tasks": 5}
+    sizes = {"jobs": 20000, "agent_count": 300, "framework_count": 30, "tasks": 5, "size": size}
     million = sizes | {"load": 20, "jobs": 11 * sizes["jobs"]}  # So many tasks come to wait.
     for model, settings in MODELS.items():
         per = ("tasks_started", "offers_made") if model == "offers" else ("tasks_started",)
