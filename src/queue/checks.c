@@ -48,14 +48,11 @@ static bool could_start(Central *central, const Ask *ask) {
 
 static void tally_claim(Central *central, const Claim *claim, Tally *tally) {
     tally->in_line++;
-    if (central->engine->paused) return;
-    bool is_allowed = quotas_allow(central->quotas, &claim->ask);
-    /* A promise stands for the whole pass, even if a short task has since used up the limit. */
-    if (!is_allowed && central->easy == NULL && central->conservative == NULL) return;
-    if (!could_start(central, &claim->ask))
-        tally->any_blocked = true;
-    else if (is_allowed)
+    if (central->engine->paused || !quotas_allow(central->quotas, &claim->ask)) return;
+    if (could_start(central, &claim->ask))
         tally->startable = claim;
+    else
+        tally->any_blocked = true;
 }
 
 static void tally_job(Central *central, const Job *job, Tally *tally) {

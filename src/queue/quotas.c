@@ -1,12 +1,13 @@
 #include "queue/quotas.h"
 
-enum { ARRAYS_PER_ROLE = 5 };
+enum { ARRAYS_PER_ROLE = 6 };
 
 struct RoleQuota {
     const double *held, *waiting;
     double *guarantee, *limit;
     double *tolerated; /* What it held when its limit was set: running tasks are left alone. */
-    double *pledged, *stopped;
+    double *stopped;
+    double *pledged, *largest_pledge; /* In all, and the most that one start takes. */
     Time pledged_from;
     bool has_pledges;
     RoleId above; /* The nearest role above it that has a quota, or NO_ID. */
@@ -31,7 +32,8 @@ Quotas *quotas_new(const Engine *engine, TenantTree *tenants) {
                                           .limit = amounts + width,
                                           .tolerated = amounts + 2 * width,
                                           .pledged = amounts + 3 * width,
-                                          .stopped = amounts + 4 * width};
+                                          .stopped = amounts + 4 * width,
+                                          .largest_pledge = amounts + 5 * width};
     }
     quotas_resolve(quotas);
     return quotas;
@@ -108,8 +110,10 @@ void quotas_pledge(Quotas *quotas, const Ask *ask, uint32_t tasks, Time from) {
         if (!quota->has_pledges) VECTOR_PUSH(quotas->pledged, role);
         quota->pledged_from = quota->has_pledges ? MIN(quota->pledged_from, from) : from;
         quota->has_pledges = true;
-        for (uint32_t r = 0; r < quotas->engine->width; r++)
+        for (uint32_t r = 0; r < quotas->engine->width; r++) {
             quota->pledged[r] += ask->demand[r] * tasks;
+            quota->largest_pledge[r] = MAX(quota->largest_pledge[r], ask->demand[r] * ask->seats);
+        }
     }
 }
 
@@ -121,9 +125,10 @@ bool quotas_keep_pledges(const Quotas *quotas, const Ask *ask) {
     RoleId role = first_with_quota(quotas, ask->role);
     for (; role != NO_ID; role = quotas->roles[role].above) {
         const RoleQuota *quota = &quotas->roles[role];
-        if (quota->has_pledges && end > quota->pledged_from &&
-            !stays_within(quotas, quota, ask, quota->pledged))
-            return false;
+        /* Even a short task must not put a stage over the limit: that would leave the line, and
+         * lose its promise. */
+        const double *kept = end > quota->pledged_from ? quota->pledged : quota->largest_pledge;
+        if (quota->has_pledges && !stays_within(quotas, quota, ask, kept)) return false;
     }
     return true;
 }
@@ -133,6 +138,7 @@ void quotas_drop_pledges(Quotas *quotas) {
         RoleQuota *quota = &quotas->roles[quotas->pledged.at[i]];
         quota->has_pledges = false;
         memset(quota->pledged, 0, quotas->engine->width * sizeof(double));
+        memset(quota->largest_pledge, 0, quotas->engine->width * sizeof(double));
     }
     quotas->pledged.count = 0;
 }

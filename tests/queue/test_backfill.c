@@ -144,28 +144,33 @@ Test(queue_backfill, easy_on_several_agents) {
                  "frameworks: [{name: f, role: x}]\n",
          .set = "queue.backfill=easy",
          .outcome = "h=10 l=20"},
-        {.why = "a promise outlives a short task that uses up the limit, under easy",
-         .cluster = AGENT(n, 10),
-         .jobs = JOB(r, 0, 4, 100, "framework: other")
-                 JOB(h, 1, 8, 10, "framework: f")
-                 JOB(s, 1, 1, 10, "framework: f")
-                 JOB(l, 1, 4, 200, "framework: other"),
-         .more = "roles: [{name: x, limit: {cpus: 8}}]\n"
-                 "frameworks: [{name: f, role: x}]\n",
-         .set = "queue.backfill=easy",
-         .outcome = "s=1 h=100 l=110"},
-        {.why = "a promise outlives a short task that uses up the limit, under conservative",
-         .cluster = AGENT(n, 10),
-         .jobs = JOB(r, 0, 4, 100, "framework: other")
-                 JOB(h, 1, 8, 10, "framework: f")
-                 JOB(s, 1, 1, 10, "framework: f")
-                 JOB(l, 1, 4, 200, "framework: other"),
-         .more = "roles: [{name: x, limit: {cpus: 8}}]\n"
-                 "frameworks: [{name: f, role: x}]\n",
-         .set = "queue.backfill=conservative",
-         .outcome = "s=1 h=100 l=110"},
     };
     EXPECT_WORKED(cases);
+}
+
+/* h is promised time 100, when r ends. If s took it over its limit, it would be out of line when l
+ * comes, and l would hold its room until 202. */
+Test(queue_backfill, a_short_task_leaves_the_head_within_its_limit) {
+    static const char jobs[] = JOB(r, 0, 4, 100, "framework: other")
+                               JOB(h, 1, 8, 10, "framework: f")
+                               JOB(s, 1, 1, 10, "framework: f")
+                               JOB(l, 2, 4, 200, "framework: other");
+    static const char tight[] = "roles: [{name: x, limit: {cpus: 8}}]\n"
+                                "frameworks: [{name: f, role: x}]\n";
+    static const char roomy[] = "roles: [{name: x, limit: {cpus: 9}}]\n"
+                                "frameworks: [{name: f, role: x}]\n";
+    static const char *const modes[] = {"queue.backfill=easy", "queue.backfill=conservative"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        const Worked cases[] = {
+            {.why = "the limit has no room for both",
+             .cluster = AGENT(n, 10), .jobs = jobs, .more = tight, .set = modes[i],
+             .outcome = "h=100 s=110 l=110"},
+            {.why = "the limit has room for both",
+             .cluster = AGENT(n, 10), .jobs = jobs, .more = roomy, .set = modes[i],
+             .outcome = "s=1 h=100 l=110"},
+        };
+        EXPECT_WORKED(cases);
+    }
 }
 
 Test(queue_backfill, order) {
