@@ -165,9 +165,9 @@ void engine_kill_task(Engine *engine, Task *task, TaskStatus status);
 /* Ends a job as unfinished. `reason` is static. */
 void engine_cancel_job(Engine *engine, Job *job, const char *reason);
 
-/* Gives a job that is one gang, and waits whole, these stages in place of its own. They are copied,
- * are one gang too, and have no name, `after`, `delay` or `durations`. Its attempts still count. */
-void engine_reshape_job(Engine *engine, Job *job, const StageSpec *stages, uint32_t count);
+/* Gives a job that is one gang, and waits whole, a task for each binding in place of its own. Each
+ * asks for what it is granted, and they spread. Its attempts still count. */
+void engine_reshape_job(Engine *engine, Job *job, const Binding *bindings, uint32_t count);
 /* It does nothing while a task of the job runs. */
 void engine_set_partition(Engine *engine, Job *job, uint32_t partition);
 

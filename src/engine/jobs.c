@@ -157,17 +157,33 @@ static void wait_again(Engine *engine, Stage *stage, Time ready, const Retry *li
                                   .progress = like->progress});
 }
 
-void engine_reshape_job(Engine *engine, Job *job, const StageSpec *stages, uint32_t count) {
+/* Neighbours that are granted the same are one stage. */
+static JobSpec *reshaped_spec(const JobSpec *old, const Binding *bindings, uint32_t count) {
+    JobSpec *spec = g_malloc(sizeof *spec + count * sizeof(StageSpec));
+    *spec = *old;
+    spec->stages = (StageSpec *)(spec + 1);
+    spec->stage_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == 0 || !bag_equal(bindings[i].granted, bindings[i - 1].granted))
+            spec->stages[spec->stage_count++] = (StageSpec){.demand = bag_ref(bindings[i].granted),
+                                                            .duration = old->critical_path,
+                                                            .estimate = old->stages->estimate,
+                                                            .priority = old->stages->priority,
+                                                            .gang = true,
+                                                            .preemptible = old->stages->preemptible,
+                                                            .spread = true};
+        spec->stages[spec->stage_count - 1].tasks++;
+    }
+    spec->together = spec->stage_count > 1;
+    return spec;
+}
+
+void engine_reshape_job(Engine *engine, Job *job, const Binding *bindings, uint32_t count) {
     const Stage *first = job->stages;
     g_assert(count > 0 && first->spec->gang && gang_waiting(first) == job->tasks);
     Time ready = first->ready;
     Retry retry = first->first_retry != NULL ? *first->first_retry : (Retry){.attempt = 1};
-    JobSpec *spec = g_malloc(sizeof *spec + count * sizeof *stages);
-    *spec = *job->spec;
-    spec->stages = memcpy(spec + 1, stages, count * sizeof *stages);
-    spec->stage_count = count;
-    spec->together = count > 1;
-    for (uint32_t i = 0; i < count; i++) bag_ref(stages[i].demand);
+    JobSpec *spec = reshaped_spec(job->spec, bindings, count);
 
     GANG_FOREACH (member, first) NOTIFY(engine, tasks_withdrawn, observer, member);
     discard_stages(engine, job);
@@ -175,7 +191,7 @@ void engine_reshape_job(Engine *engine, Job *job, const StageSpec *stages, uint3
     job->stages = NULL;
     job->tasks = 0;
     job->changes++;
-    job->open_stages = count;
+    job->open_stages = spec->stage_count;
     add_stages(engine, job);
     GANG_FOREACH (member, job->stages) wait_again(engine, member, ready, &retry);
     GANG_FOREACH (member, job->stages)

@@ -122,6 +122,18 @@ Tenant *tenant_add_leaf(TenantTree *tree, RoleId role, const char *name, uint32_
     return leaf;
 }
 
+Tenant **tenant_add_accounts(TenantTree *tree, const Scenario *scenario) {
+    for (RoleId role = 0; role < scenario->roles.count; role++)
+        tenant_set_weight(tree, tree->roles[role], scenario->roles.at[role].weight);
+    Tenant **leaves = g_new(Tenant *, scenario->accounts.count);
+    for (AccountId id = 0; id < scenario->accounts.count; id++) {
+        const Account *account = &scenario->accounts.at[id];
+        const char *name = scenario->frameworks.at[account->framework].name;
+        leaves[id] = tenant_add_leaf(tree, account->role, name, id, id);
+    }
+    return leaves;
+}
+
 /* It stays in its parent's heap until the next walk, which makes it a spare. */
 void tenant_remove_leaf(TenantTree *tree, Tenant *leaf) {
     Tenant *next = (Tenant *)leaf->view.next_sibling;

@@ -64,6 +64,8 @@ Tenant *tenant_tree_home(const TenantTree *tree, RoleId role);
 Tenant *tenant_add_leaf(TenantTree *tree, RoleId role, const char *name, uint32_t owner,
                         uint32_t order);
 void tenant_remove_leaf(TenantTree *tree, Tenant *leaf);
+/* Gives the roles their weights, and adds a leaf for each account. The caller frees the array. */
+Tenant **tenant_add_accounts(TenantTree *tree, const Scenario *scenario);
 
 /* What the policy is shown. Pass a capacity of 0 for what must not count toward shares. */
 void tenant_tree_set_capacity(TenantTree *tree, const double *capacity);

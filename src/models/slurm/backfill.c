@@ -2,10 +2,7 @@
 
 #include "models/slurm/fast/last_starter.h"
 #include "models/slurm/forecast.h"
-#include "models/slurm/launch.h"
-#include "models/slurm/main_pass.h"
-#include "models/slurm/request.h"
-#include "models/slurm/select.h"
+#include "models/slurm/internal.h"
 
 typedef enum { JOB_STARTED, JOB_PLANNED, JOB_PASSED_OVER, TABLE_IS_FULL } BackfillOutcome;
 

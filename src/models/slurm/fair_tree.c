@@ -1,4 +1,6 @@
-#include "models/slurm/fair_tree.h"
+/* Fair Tree: every user of an account that has had less than its share ranks above every user of a
+ * sibling that has had more. */
+#include "models/slurm/internal.h"
 
 #include <math.h>
 

@@ -1,8 +1,7 @@
 #include "models/slurm/forecast.h"
 
 #include "models/slurm/fast/offer_total.h"
-#include "models/slurm/preemption.h"
-#include "models/slurm/select.h"
+#include "models/slurm/internal.h"
 
 #define FIRST_BATCH (30 * TIME_SECOND)
 

@@ -1,8 +1,5 @@
-#include "models/slurm/holds.h"
-
-const char HELD_BY_DEPENDENCY[] = "Dependency";
-const char HELD_FOR_EVER[] = "DependencyNeverSatisfied";
-const char HELD_UNTIL_BEGIN[] = "BeginTime";
+/* What keeps a job out of line: its dependencies, its time to begin, and being cancelled. */
+#include "models/slurm/internal.h"
 
 bool dependencies_exist(const Controller *controller, const Sbatch *sbatch) {
     for (uint32_t i = 0; i < sbatch->dependency_count; i++)
@@ -23,34 +20,30 @@ void awaited_count(Controller *controller, const Job *job, AwaitedJobs change) {
     }
 }
 
-/* NULL if it is met. */
-static const char *state_of(const Controller *controller, Dependency dependency) {
+static JobHold hold_of(const Controller *controller, Dependency dependency) {
     const AwaitedJobs *it = &controller->awaited[dependency.job];
     if (dependency.kind == AFTER_START)
-        return it->started == it->submitted ? NULL : HELD_BY_DEPENDENCY;
+        return it->started == it->submitted ? NOT_HELD : HELD_BY_DEPENDENCY;
     if (it->ended < it->submitted) return HELD_BY_DEPENDENCY;
     bool is_met =
         dependency.kind == AFTER_ANY || (dependency.kind == AFTER_OK) == (it->failed == 0);
-    return is_met ? NULL : HELD_FOR_EVER;
+    return is_met ? NOT_HELD : HELD_FOR_EVER;
 }
 
-static const char *dependency_hold(const Controller *controller, const Sbatch *sbatch) {
-    uint32_t met = 0;
-    uint32_t impossible = 0;
+/* The worst of its dependencies, or the best if any one is enough. */
+static JobHold dependency_hold(const Controller *controller, const Sbatch *sbatch) {
+    JobHold hold = NOT_HELD;
     for (uint32_t i = 0; i < sbatch->dependency_count; i++) {
-        const char *state = state_of(controller, sbatch->dependencies[i]);
-        met += state == NULL;
-        impossible += state == HELD_FOR_EVER;
+        JobHold one = hold_of(controller, sbatch->dependencies[i]);
+        hold = sbatch->any_dependency && i > 0 ? MIN(hold, one) : MAX(hold, one);
     }
-    uint32_t needed =
-        sbatch->any_dependency ? MIN(sbatch->dependency_count, 1) : sbatch->dependency_count;
-    if (met >= needed) return NULL;
-    return sbatch->dependency_count - impossible < needed ? HELD_FOR_EVER : HELD_BY_DEPENDENCY;
+    return hold;
 }
 
 static void cancel(Controller *controller, void *data) {
     SlurmJob *job = data;
-    const char *why = job->is_requeued ? "it was stopped, and may not be requeued" : HELD_FOR_EVER;
+    const char *why =
+        job->is_requeued ? "it was stopped, and may not be requeued" : "DependencyNeverSatisfied";
     if (job->stage != NULL)
         engine_cancel_job(controller->engine, job->stage->job, why);
     else
@@ -67,18 +60,18 @@ static void begin(Controller *controller, void *job) {
 
 void hold_or_enqueue(Controller *controller, SlurmJob *job) {
     Time now = controller->engine->now;
-    job->held = job->is_requeued ? NULL : dependency_hold(controller, job->sbatch);
+    job->held = job->is_requeued ? NOT_HELD : dependency_hold(controller, job->sbatch);
     if (job->held == HELD_FOR_EVER && job->sbatch->kills_on_invalid_dependency)
         cancel_at(controller, job, now);
-    if (job->held == NULL && job->begin > now) {
+    if (job->held == NOT_HELD && job->begin > now) {
         job->held = HELD_UNTIL_BEGIN;
         timer_set(controller, &job->begin_timer, (SlurmTimer){begin, job, .time = job->begin});
     }
-    if (job->held != NULL) return;
+    if (job->held != NOT_HELD) return;
     job->eligible = now;
     job->joined = ++controller->serials;
     line_add(controller, job);
-    controller_note_change(controller);
+    controller->changes++;
 }
 
 void release_dependents(Controller *controller) {

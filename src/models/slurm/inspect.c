@@ -1,11 +1,7 @@
-#include "models/slurm/inspect.h"
+/* What the engine may ask of the controller. None of it changes a decision. */
+#include "models/slurm/internal.h"
 
 #include "base/hostlist.h"
-#include "models/slurm/holds.h"
-#include "models/slurm/launch.h"
-#include "models/slurm/main_pass.h"
-#include "models/slurm/request.h"
-#include "models/slurm/select.h"
 
 #include <math.h>
 
@@ -55,7 +51,8 @@ static WaitCause cause_in_partition(Controller *controller, const LineEntry *ent
 WaitCause controller_why_waiting(Scheduler *scheduler, const Stage *stage) {
     Controller *controller = controller_of(scheduler);
     const SlurmJob *job = pending_job_of(controller, stage);
-    if (job->held != NULL) return job->held == HELD_UNTIL_BEGIN ? WAIT_BEGIN_TIME : WAIT_DEPENDENCY;
+    if (job->held != NOT_HELD)
+        return job->held == HELD_UNTIL_BEGIN ? WAIT_BEGIN_TIME : WAIT_DEPENDENCY;
     if (pending_is_throttled(job)) return WAIT_QUOTA;
     WaitCause cause = WAIT_PARTITION;
     VECTOR_FOREACH (entry, job->entries)
@@ -87,8 +84,10 @@ static void append_priority(const Controller *controller, GString *text, const L
 }
 
 static void append_reason(const Controller *controller, GString *text, SlurmJob *job) {
+    static const char *const holds[] = {NULL, "Dependency", "DependencyNeverSatisfied",
+                                        "BeginTime"};
     const PendingStatus *status = pending_status(job);
-    const char *reason = job->held;
+    const char *reason = holds[job->held];
     if (reason == NULL && pending_is_throttled(job)) reason = "JobArrayTaskLimit";
     if (reason == NULL && status->reason != WAITS_FOR_PRIORITY) reason = status->reason;
     for (uint32_t i = job->entries.count; reason == NULL && i-- > 0;)
@@ -169,7 +168,8 @@ bool controller_verify(Scheduler *scheduler, GError **error) {
          job = job->among_pending.next) {
         if (job->stage != NULL)
             waiting += job->stage->spec->gang ? gang_waiting(job->stage) : job->waiting;
-        VECTOR_FOREACH (entry, job->entries) entries += job->held == NULL && entry->barred == NULL;
+        VECTOR_FOREACH (entry, job->entries)
+            entries += job->held == NOT_HELD && entry->barred == NULL;
     }
     if (waiting != controller->engine->tasks_waiting || entries != g_tree_nnodes(controller->line))
         return fail_with(error, ERROR_CHECK, "Slurm's line is not that of the tasks that wait");

@@ -1,11 +1,7 @@
-#include "models/slurm/launch.h"
+/* The start and the end of a job, between Slurm's records and the engine's tasks. */
+#include "models/slurm/internal.h"
 
 #include "engine/progress.h"
-#include "models/slurm/holds.h"
-#include "models/slurm/preemption.h"
-#include "models/slurm/priority.h"
-#include "models/slurm/request.h"
-#include "models/slurm/select.h"
 
 #define LIMIT_CHECK_INTERVAL (30 * TIME_SECOND)
 
@@ -23,85 +19,59 @@ static Bag *bag_of(const Controller *controller, const int64_t *amounts, uint32_
     return bag;
 }
 
-/* The job gets a task for each node, which asks for what it holds there. */
-static Stage *reshape(Controller *controller, Job *job, const SlurmAllocation *allocation,
-                      Binding *bindings) {
-    const SlurmNodes *nodes = &controller->nodes;
-    const StageSpec *first = job->spec->stages;
-    StageSpec stage = {.gang = true, .spread = true, .duration = job->spec->critical_path};
-    stage.estimate = first->estimate;
-    stage.priority = first->priority;
-    stage.preemptible = first->preemptible;
-    VECTOR(StageSpec) stages = {0};
-    for (uint32_t i = 0; i < allocation->shares.count; i++) {
-        const int64_t *amounts = share_amounts(nodes, allocation, i);
-        if (i == 0 ||
-            memcmp(amounts - nodes->columns, amounts, nodes->columns * sizeof *amounts) != 0) {
-            stage.demand = bag_of(controller, amounts, 0, 1);
-            VECTOR_PUSH(stages, stage);
-        }
-        stages.at[stages.count - 1].tasks++;
-        bindings[i] = (Binding){.agent = allocation->shares.at[i].node};
-    }
-    engine_reshape_job(controller->engine, job, stages.at, stages.count);
-    VECTOR_FOREACH (made, stages) bag_unref(made->demand);
-    g_free(stages.at);
-    return job->stages;
-}
+typedef VECTOR(Binding) Bindings;
 
-/* What a node gives to the job is shared by the job's tasks there. */
-static void bind_tasks(const Controller *controller, const LineEntry *entry,
-                       const SlurmAllocation *allocation, Binding *bindings) {
+/* What a node gives to the job is shared by the job's tasks there. To the engine, a job that has a
+ * shape has one task on each node. */
+static Bindings bind_tasks(const Controller *controller, const RunningJob *job) {
     ResourceId memory = controller->nodes.resource_in[COLUMN_MEM];
-    bool tracks_memory = slurm_tracks_memory(controller->config);
-    for (uint32_t i = 0; i < allocation->shares.count; i++) {
-        const NodeShare *share = &allocation->shares.at[i];
-        const Bag *demand = entry->request.components[share->component].stage->demand;
-        const BagEntry *untracked = tracks_memory ? NULL : bag_find(demand, TAG_PLAIN, memory);
-        for (uint32_t task = 0; task < share->tasks; task++) {
-            Bag *granted = bag_of(controller, share_amounts(&controller->nodes, allocation, i),
-                                  task, share->tasks);
+    Bindings bindings = {0};
+    for (uint32_t i = 0; i < job->allocation.shares.count; i++) {
+        const NodeShare *share = &job->allocation.shares.at[i];
+        const int64_t *amounts = share_amounts(&controller->nodes, &job->allocation, i);
+        const StageSpec *stage = job->entry->request.components[share->component].stage;
+        const BagEntry *untracked = stage != NULL && !slurm_tracks_memory(controller->config)
+                                        ? bag_find(stage->demand, TAG_PLAIN, memory)
+                                        : NULL;
+        for (uint32_t task = 0, tasks = stage != NULL ? share->tasks : 1; task < tasks; task++) {
+            Bag *granted = bag_of(controller, amounts, task, tasks);
             if (untracked != NULL) bag_add_entry(controller->engine->space, &granted, *untracked);
-            *bindings++ = (Binding){.agent = share->node, .granted = granted};
+            VECTOR_PUSH(bindings, (Binding){.agent = share->node, .granted = granted});
         }
     }
+    return bindings;
 }
 
 /* Returns when the last of them is to finish. */
-static Time start_tasks(Controller *controller, RunningJob *job) {
+static Time start_tasks(Controller *controller, RunningJob *job, Job *engine_job) {
     Engine *engine = controller->engine;
-    bool has_shape = sbatch_has_shape(job->entry->job->sbatch);
-    uint32_t count = has_shape                ? job->allocation.shares.count
-                     : job->stage->spec->gang ? gang_waiting(job->stage)
-                                              : 1;
-    g_autofree Binding *bindings = g_new0(Binding, count);
-    if (has_shape)
-        job->stage = reshape(controller, job->stage->job, &job->allocation, bindings);
-    else
-        bind_tasks(controller, job->entry, &job->allocation, bindings);
+    Bindings bindings = bind_tasks(controller, job);
+    if (sbatch_has_shape(job->entry->job->sbatch)) {
+        engine_reshape_job(engine, engine_job, bindings.at, bindings.count);
+        job->stage = engine_job->stages;
+    }
     controller->starting = job;
     if (!job->stage->spec->gang)
-        job->task = bindings->task = engine_start_task(engine, job->stage, bindings);
-    bool started = job->task != NULL || engine_start_gang(engine, job->stage, bindings);
+        job->task = bindings.at->task = engine_start_task(engine, job->stage, bindings.at);
+    bool started = job->task != NULL || engine_start_gang(engine, job->stage, bindings.at);
     g_assert(started);
     controller->starting = NULL;
-    job->tasks_left = count;
+    job->tasks_left = bindings.count;
     Time finish = 0;
-    for (const Binding *binding = bindings; binding < bindings + count; binding++) {
+    VECTOR_FOREACH (binding, bindings) {
         *(RunningJob **)slots_at(&controller->running_tasks, binding->task->slot) = job;
+        policy_order_count_held(controller->policy_order, binding->task, 1);
         finish = MAX(finish, binding->task->finish);
         bag_unref(binding->granted);
     }
+    g_free(bindings.at);
     return finish;
 }
 
 static void log_job(const Controller *controller, const char *kind, const RunningJob *job) {
-    if (!controller->engine->logging) return;
-    LogEntry entry = LOG_ENTRY(kind);
-    entry.job = job->stage->job;
-    entry.agent = job->allocation.shares.at->node;
-    entry.detail = job->entry->partition->spec.name;
-    engine_log(controller->engine, &entry);
+    engine_log(controller->engine,
+               &(LogEntry){kind, NO_ID, job->allocation.shares.at->node, job->stage->job,
+                           .detail = job->entry->partition->spec.name});
 }
 
 /* The engine stops the rest of a gang with it. */
@@ -116,7 +86,7 @@ static void kill_at_limit(Controller *controller, void *job) {
 }
 
 void kill_jobs_without_minutes(Controller *controller) {
-    if (!ledger_counts_minutes(controller->ledger)) return;
+    if (!controller->accounts.counts_minutes) return;
     for (uint32_t i = controller->running.count; i-- > 0;)
         if (limits_end_running_jobs(controller->running.at[i]->entry->limits))
             kill_at_limit(controller, controller->running.at[i]);
@@ -137,13 +107,16 @@ static void start(Controller *controller, const LineEntry *entry, const JobSize 
     Time now = controller->engine->now;
     Job *engine_job = entry->job->stage->job;
     RunningJob *job = g_new(RunningJob, 1);
-    *job = (RunningJob){.entry = entry,
-                        .allocation = allocation_dup(selected_allocation(controller->selector)),
-                        .size = *size,
-                        .start = now,
-                        .limit_end = time_add(now, size->limit),
-                        .serial = ++controller->serials,
-                        .stage = entry->job->stage};
+    *job =
+        (RunningJob){.entry = entry,
+                     .allocation = allocation_dup(selected_allocation(controller->selector)),
+                     .size = *size,
+                     .start = now,
+                     .limit_end = time_add(now, size->limit),
+                     .serial = ++controller->serials,
+                     .stage = entry->job->stage,
+                     .counted_until = now,
+                     .seconds_to_run = time_seconds(size->limit) * entry->job->qos->usage_factor};
     if (entry->partition->name != NO_ID)
         engine_set_partition(controller->engine, engine_job, entry->partition->name);
     log_job(controller, controller->is_backfilling ? "backfill" : "schedule", job);
@@ -151,9 +124,9 @@ static void start(Controller *controller, const LineEntry *entry, const JobSize 
     if (engine_job->start == TIME_UNSET)
         awaited_count(controller, engine_job, (AwaitedJobs){.started = 1});
     running_add(controller, job);
-    usage_begin(job);
+    policy_order_count_waiting(controller->policy_order, entry->job, -1);
     pending_take(controller, entry->job, 1);
-    Time finish = start_tasks(controller, job);
+    Time finish = start_tasks(controller, job, engine_job);
     Time end = time_of_kill(controller, job);
     if (!entry->is_unlimited && finish > end)
         timer_set(controller, &job->limit_timer, (SlurmTimer){kill_at_limit, job, .time = end});
@@ -206,9 +179,10 @@ void stop_victims(Controller *controller) {
 void launch_task_ended(Scheduler *scheduler, Task *task) {
     Controller *controller = controller_of(scheduler);
     RunningJob *job = *(RunningJob **)slots_at(&controller->running_tasks, task->slot);
+    policy_order_count_held(controller->policy_order, task, -1);
     if (--job->tasks_left > 0) return;
     priority_catch_up(controller);
-    usage_end(controller, job);
+    usage_count_to_now(controller, job);
     running_remove(controller, job);
     controller->job_ended = true;
 }

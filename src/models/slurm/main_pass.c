@@ -1,9 +1,8 @@
-#include "models/slurm/main_pass.h"
+/* slurmctld's main pass: it starts jobs in the order of the line, and lets none overtake a job that
+ * waits for the same nodes. */
+#include "models/slurm/internal.h"
 
 #include "models/slurm/fast/last_starter.h"
-#include "models/slurm/launch.h"
-#include "models/slurm/policy_order.h"
-#include "models/slurm/select.h"
 
 const char WAITS_FOR_NODES[] = "ReqNodeNotAvail";
 const char WAITS_FOR_PRIORITY[] = "Priority";

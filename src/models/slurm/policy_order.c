@@ -1,11 +1,11 @@
-#include "models/slurm/policy_order.h"
+/* A scenario's own `scheduler.policy`, in place of Slurm's priority. Tiers still come first. */
+#include "models/slurm/internal.h"
 
 #include "sched/tenant_tree.h"
 
 struct PolicyOrder {
     Observer observer;
-    TenantRanker ranker;
-    Engine *engine;
+    const Engine *engine;
     Policy *policy;
     TenantTree *tree;
     Tenant **leaves; /* By AccountId, as are the next two. */
@@ -15,43 +15,7 @@ struct PolicyOrder {
     Time sorted_at;
 };
 
-static void count_waiting(Observer *observer, const Stage *stage, int64_t tasks) {
-    PolicyOrder *order = (PolicyOrder *)observer;
-    AccountId account = stage->job->account;
-    order->waiting[account] += tasks;
-    tenant_wait(order->tree, order->leaves[account], stage->spec->demand, (double)tasks);
-    tenant_set_active(order->tree, order->leaves[account], order->waiting[account] > 0);
-}
-
-static void count_held(Observer *observer, const Task *task, double times) {
-    PolicyOrder *order = (PolicyOrder *)observer;
-    tenant_tree_set_time(order->tree, order->engine->now);
-    tenant_hold(order->tree, order->leaves[task->stage->job->account], task->granted, times);
-}
-
-static void tasks_ready(Observer *observer, const Stage *stage, uint32_t count) {
-    count_waiting(observer, stage, count);
-}
-
-static void tasks_withdrawn(Observer *observer, const Stage *stage) {
-    count_waiting(observer, stage, -(int64_t)stage->waiting);
-}
-
-static void task_started(Observer *observer, const Task *task) {
-    count_waiting(observer, task->stage, -1);
-    count_held(observer, task, 1);
-}
-
-static void task_ended(Observer *observer, const Task *task) {
-    count_held(observer, task, -1);
-}
-
-static void job_ended(Observer *observer, const Job *job) {
-    for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
-        if (stage->waiting > 0) tasks_withdrawn(observer, stage);
-}
-
-static void cluster_changed(Observer *observer) {
+static void follow_cluster(Observer *observer) {
     PolicyOrder *order = (PolicyOrder *)observer;
     const Engine *engine = order->engine;
     tenant_tree_set_time(order->tree, engine->now);
@@ -66,44 +30,46 @@ static Rank rank_tenant(G_GNUC_UNUSED TenantRanker *ranker, const Tenant *tenant
 }
 
 PolicyOrder *policy_order_new(Engine *engine, Policy *policy) {
-    const Scenario *scenario = engine->scenario;
-    uint32_t accounts = scenario->accounts.count;
+    static TenantRanker by_key = {rank_tenant};
+    uint32_t accounts = engine->scenario->accounts.count;
     PolicyOrder *order = OWN_NEW(engine->owner, PolicyOrder, 1);
-    *order = (PolicyOrder){.observer = {.tasks_ready = tasks_ready,
-                                        .tasks_withdrawn = tasks_withdrawn,
-                                        .task_started = task_started,
-                                        .task_ended = task_ended,
-                                        .job_ended = job_ended,
-                                        .cluster_changed = cluster_changed},
-                           .ranker = {rank_tenant},
+    *order = (PolicyOrder){.observer.cluster_changed = follow_cluster,
                            .engine = engine,
                            .policy = policy,
-                           .leaves = OWN_NEW(engine->owner, Tenant *, accounts),
+                           .tree = tenant_tree_new(engine->space, policy, &by_key),
                            .waiting = OWN_NEW(engine->owner, int64_t, accounts),
                            .ranks = OWN_NEW(engine->owner, uint32_t, accounts)};
-    order->tree = tenant_tree_new(scenario->space, policy, &order->ranker);
-    for (AccountId id = 0; id < accounts; id++) {
-        Account account = scenario->accounts.at[id];
-        const char *name = scenario->frameworks.at[account.framework].name;
-        order->leaves[id] = tenant_add_leaf(order->tree, account.role, name, id, id);
-    }
+    OWN(engine->owner, order->tree, tenant_tree_free);
+    order->leaves = OWN(engine->owner, tenant_add_accounts(order->tree, engine->scenario), g_free);
     engine->drew_random |= (policy->hooks->flags & ALLOCSIM_KEYS_ARE_DRAWN) != 0;
     engine_observe(engine, &order->observer);
     return order;
 }
 
-void policy_order_free(PolicyOrder *order) {
-    if (order != NULL) tenant_tree_free(order->tree);
-}
-
 void policy_order_place(PolicyOrder *order, SlurmJob *job) {
     if (order == NULL) return;
+    policy_order_count_waiting(order, job, job->waiting);
     tenant_tree_set_time(order->tree, order->engine->now);
     double key = job->stage != NULL ? policy_job_rank(order->policy, job->stage, NULL).key : 0;
     VECTOR_FOREACH (entry, job->entries) {
         entry->place.policy_key = key;
         entry->place.tenant_rank = order->ranks[job->account];
     }
+}
+
+void policy_order_count_waiting(PolicyOrder *order, const SlurmJob *job, int64_t jobs) {
+    if (order == NULL || job->stage == NULL) return;
+    Tenant *leaf = order->leaves[job->account];
+    VECTOR_FOREACH (part, job->parts)
+        tenant_wait(order->tree, leaf, part->spec->demand, (double)(jobs * part->tasks));
+    order->waiting[job->account] += jobs;
+    tenant_set_active(order->tree, leaf, order->waiting[job->account] > 0);
+}
+
+void policy_order_count_held(PolicyOrder *order, const Task *task, int times) {
+    if (order == NULL) return;
+    tenant_tree_set_time(order->tree, order->engine->now);
+    tenant_hold(order->tree, order->leaves[task->stage->job->account], task->granted, times);
 }
 
 bool policy_order_update(PolicyOrder *order, Controller *controller) {

@@ -1,6 +1,5 @@
-#include "models/slurm/preemption.h"
-
-#include "models/slurm/select.h"
+/* preempt/partition_prio and preempt/qos: who may be preempted, and who is. */
+#include "models/slurm/internal.h"
 
 SlurmPreemptMode preempt_mode_of(const Controller *controller, const RunningJob *job) {
     const SlurmConfig *config = controller->config;

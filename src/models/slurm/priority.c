@@ -1,6 +1,5 @@
-#include "models/slurm/priority.h"
-
-#include "models/slurm/fair_tree.h"
+/* priority/basic and priority/multifactor, and the usage that fair share goes by. */
+#include "models/slurm/internal.h"
 
 #include <math.h>
 
@@ -25,7 +24,7 @@ static double size_factor(const Controller *controller, const LineEntry *entry, 
 
 static double age_factor(const SlurmConfig *config, const SlurmJob *job, Time now) {
     bool always = (config->priority_flags & PRIORITY_ACCRUE_ALWAYS) != 0;
-    if (job->held != NULL && !always) return 0;
+    if (job->held != NOT_HELD && !always) return 0;
     Time age = now - (always ? job->submit : job->eligible);
     return age <= 0 ? 0 : age >= config->max_age ? 1 : (double)age / (double)config->max_age;
 }
@@ -108,16 +107,9 @@ static double decayed_seconds(const SlurmConfig *config, Time length) {
     return time_seconds(length) * decay_over(config, length);
 }
 
-void usage_begin(RunningJob *job) {
-    job->counted_until = job->start;
-    job->seconds_to_run = time_seconds(job->size.limit) * job->entry->job->qos->usage_factor;
-    limits_count_seconds(job->entry->limits, &job->size, 0, job->seconds_to_run);
-}
-
-void usage_end(Controller *controller, RunningJob *job) {
+void usage_count_to_now(Controller *controller, RunningJob *job) {
     Time now = controller->engine->now;
     count_usage(job, now, decayed_seconds(controller->config, now - job->counted_until));
-    limits_count_seconds(job->entry->limits, &job->size, 0, -job->seconds_to_run);
 }
 
 /* So many periods in which the same jobs run, but for those that started in the first. */
@@ -131,8 +123,7 @@ static void pass_periods(Controller *controller, int64_t periods) {
     double whole = decayed_seconds(config, period);
     double in_later = whole * (once < 1 ? (1 - later) / (1 - once) : (double)(periods - 1));
 
-    VECTOR_FOREACH (association, controller->accounts) association->usage *= once * later;
-    ledger_decay(controller->ledger, once * later);
+    ledger_decay(&controller->accounts, once * later);
     for (uint32_t i = 0; i < controller->running.count; i++) {
         RunningJob *job = controller->running.at[i];
         Time ran = first_end - job->counted_until;
@@ -148,11 +139,11 @@ void priority_catch_up(Controller *controller) {
     pass_periods(controller, elapsed / config->calc_period);
     if (config->weight.fair_share > 0) fair_tree_rank(&controller->accounts);
     recalculate(controller, controller->last_period);
-    controller_note_change(controller);
+    controller->changes++;
 }
 
 Time priority_next_period(const Controller *controller) {
-    bool may_end_jobs = controller->running.count > 0 && ledger_counts_minutes(controller->ledger);
+    bool may_end_jobs = controller->running.count > 0 && controller->accounts.counts_minutes;
     return controller->config->multifactor && (controller->pending.first != NULL || may_end_jobs)
                ? time_add(controller->last_period, controller->config->calc_period)
                : TIME_FOREVER;

@@ -1,6 +1,6 @@
-#include "models/slurm/request.h"
+/* From a job's options, or from its stages, to what it asks of one partition. */
+#include "models/slurm/internal.h"
 
-#include "models/slurm/select.h"
 #include "scenario/longest_limit.h"
 
 #define MINUTE (60 * TIME_SECOND)

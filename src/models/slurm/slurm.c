@@ -2,32 +2,31 @@
 #include "models/slurm/slurm.h"
 
 #include "models/slurm/backfill.h"
-#include "models/slurm/fair_tree.h"
 #include "models/slurm/fast/known_requests.h"
-#include "models/slurm/holds.h"
-#include "models/slurm/inspect.h"
-#include "models/slurm/launch.h"
-#include "models/slurm/main_pass.h"
-#include "models/slurm/policy_order.h"
-#include "models/slurm/priority.h"
-#include "models/slurm/select.h"
-#include "models/slurm/submission.h"
+#include "models/slurm/internal.h"
+
+/* The full main pass, or backfill. */
+typedef struct {
+    Time interval;    /* Or for ever. */
+    Time last;        /* TIME_UNSET at first. */
+    uint64_t changes; /* The controller's, as that pass began. */
+} PeriodicPass;
 
 typedef struct {
     Controller controller;
-    bool agents_changed, sizes_changed;
-    Time last_main, last_full, last_backfill; /* Each TIME_UNSET at first. */
+    PeriodicPass full, backfill;
+    Time last_main; /* Full or not. TIME_UNSET at first. */
+    bool sizes_changed;
 } Slurm;
 
 /* Anything that may let a job start brings on a main pass, as a submission does. */
 static void ask_for_pass(Controller *controller) {
     controller->job_submitted = true;
-    controller_note_change(controller);
+    controller->changes++;
 }
 
 static void agent_changed(Scheduler *scheduler, AgentId agent, AgentChange change) {
     slurm_nodes_update(&controller_of(scheduler)->nodes, agent);
-    ((Slurm *)scheduler)->agents_changed = true;
     ((Slurm *)scheduler)->sizes_changed |= change == AGENT_UPDATED;
     ask_for_pass(controller_of(scheduler));
 }
@@ -36,7 +35,6 @@ static void event(Scheduler *scheduler, G_GNUC_UNUSED const Event *event) {
     Slurm *slurm = (Slurm *)scheduler;
     if (slurm->sizes_changed) review_pending(&slurm->controller);
     slurm->sizes_changed = false;
-    slurm_accounts_follow_roles(&slurm->controller.accounts);
     ask_for_pass(&slurm->controller);
 }
 
@@ -54,23 +52,13 @@ static void run_timers(Controller *controller) {
     }
 }
 
-/* The next multiple of `interval` at which it has not run, if anything has changed since it did. */
-static Time next_tick(const Controller *controller, bool is_stale, Time last, Time interval) {
-    if (!is_stale || interval == TIME_FOREVER || controller->pending.first == NULL)
+/* The next multiple of its interval at which it has not run, if anything has changed since. */
+static Time next_tick(const Controller *controller, PeriodicPass pass) {
+    if (pass.changes == controller->changes || pass.interval == TIME_FOREVER ||
+        controller->pending.first == NULL)
         return TIME_FOREVER;
-    return time_round_up(MAX(controller->engine->now, last + 1), MAX(interval, TIME_SECOND));
-}
-
-static Time next_full_pass(const Slurm *slurm) {
-    const Controller *controller = &slurm->controller;
-    return next_tick(controller, controller->main_is_stale, slurm->last_full,
-                     controller->config->scheduler.sched_interval);
-}
-
-static Time next_backfill(const Slurm *slurm) {
-    const Controller *controller = &slurm->controller;
-    return next_tick(controller, controller->backfill_is_stale && controller->config->backfill,
-                     slurm->last_backfill, controller->config->scheduler.bf_interval);
+    return time_round_up(MAX(controller->engine->now, pass.last + 1),
+                         MAX(pass.interval, TIME_SECOND));
 }
 
 /* At once when a job has ended. After a submission, no sooner than batch_sched_delay after the
@@ -96,26 +84,27 @@ static bool prepare_line(Controller *controller) {
     return true;
 }
 
-static void run_passes(Slurm *slurm) {
+/* Runs those that are due, and returns when the next is. */
+static Time run_passes(Slurm *slurm) {
     Controller *controller = &slurm->controller;
     Time now = controller->engine->now;
     if (controller->pending.first == NULL)
         controller->job_ended = controller->job_submitted = false;
-    bool is_full = next_full_pass(slurm) == now;
+    bool is_full = next_tick(controller, slurm->full) == now;
+    if (is_full) slurm->full = (PeriodicPass){slurm->full.interval, now, controller->changes};
     if (is_full || next_short_pass(slurm) == now) {
         slurm->last_main = now;
-        if (is_full) slurm->last_full = now;
         controller->job_ended = controller->job_submitted = false;
-        controller->main_is_stale &= !is_full;
         if (prepare_line(controller)) main_pass(controller, is_full);
         stop_victims(controller);
     }
-    if (next_backfill(slurm) == now && next_short_pass(slurm) != now) {
-        slurm->last_backfill = now;
-        controller->backfill_is_stale = false;
+    if (next_tick(controller, slurm->backfill) == now && next_short_pass(slurm) != now) {
+        slurm->backfill = (PeriodicPass){slurm->backfill.interval, now, controller->changes};
         if (prepare_line(controller)) backfill_pass(controller);
         stop_victims(controller);
     }
+    Time tick = MIN(next_tick(controller, slurm->full), next_tick(controller, slurm->backfill));
+    return MIN(tick, next_short_pass(slurm));
 }
 
 static Time longest_period(const SlurmConfig *config) {
@@ -129,27 +118,14 @@ static Time longest_period(const SlurmConfig *config) {
 }
 
 static Time schedule(Scheduler *scheduler) {
-    Slurm *slurm = (Slurm *)scheduler;
-    Controller *controller = &slurm->controller;
-    Time now = controller->engine->now;
-    if (slurm->agents_changed) slurm_accounts_follow_roles(&controller->accounts);
-    slurm->agents_changed = false;
+    Controller *controller = controller_of(scheduler);
     priority_catch_up(controller);
-    if (controller->last_period == now) kill_jobs_without_minutes(controller);
+    if (controller->last_period == controller->engine->now) kill_jobs_without_minutes(controller);
     run_timers(controller);
-    Time next = TIME_FOREVER;
-    if (!controller->engine->paused) {
-        run_passes(slurm);
-        next = MIN(next_short_pass(slurm), MIN(next_full_pass(slurm), next_backfill(slurm)));
-    }
+    Time next = controller->engine->paused ? TIME_FOREVER : run_passes((Slurm *)scheduler);
     scheduler->longest_timer =
         time_add(controller->longest_timer, longest_period(controller->config));
     return MIN(MIN(next, next_timer(controller)), priority_next_period(controller));
-}
-
-/* The engine's owner frees the rest, but the policy may be gone by then. */
-static void destroy(Scheduler *scheduler) {
-    policy_order_free(controller_of(scheduler)->policy_order);
 }
 
 static const SchedulerHooks hooks = {
@@ -165,13 +141,17 @@ static const SchedulerHooks hooks = {
             .why_waiting = controller_why_waiting,
             .describe = controller_describe,
             .verify = controller_verify},
-    .destroy = destroy,
+    .destroy = controller_free_jobs,
 };
 
 static Scheduler *create(Engine *engine, Policy *policy, G_GNUC_UNUSED GError **error) {
     const Scenario *scenario = engine->scenario;
     Slurm *slurm = OWN_NEW(engine->owner, Slurm, 1);
-    slurm->last_main = slurm->last_full = slurm->last_backfill = TIME_UNSET;
+    const SlurmSchedulerParameters *parameters = &scenario->slurm->scheduler;
+    Time bf_interval = scenario->slurm->backfill ? parameters->bf_interval : TIME_FOREVER;
+    *slurm = (Slurm){.full = {parameters->sched_interval, .last = TIME_UNSET},
+                     .backfill = {bf_interval, .last = TIME_UNSET},
+                     .last_main = TIME_UNSET};
     Controller *controller = &slurm->controller;
     controller_init(controller, engine);
     controller->scheduler =

@@ -1,11 +1,7 @@
-#include "models/slurm/submission.h"
+/* Submission: what Slurm refuses, what it lets wait for ever, and how a job comes to wait. */
+#include "models/slurm/internal.h"
 
 #include "models/slurm/fast/known_requests.h"
-#include "models/slurm/holds.h"
-#include "models/slurm/policy_order.h"
-#include "models/slurm/priority.h"
-#include "models/slurm/request.h"
-#include "models/slurm/select.h"
 
 #define REQUEUE_DELAY (121 * TIME_SECOND)
 
@@ -14,16 +10,14 @@ typedef struct {
     const char *reason, *error;
 } Objection;
 
-static bool account_is_listed(SlurmNames names, const Association *association) {
-    while (association != NULL && !slurm_names_hold(names, association->spec.account))
-        association = association->parent;
-    return association != NULL;
-}
-
+/* An account stands for all below it. */
 static bool allows_account(const SlurmPartition *partition, const Association *association) {
-    return partition->allow_accounts != NULL
-               ? account_is_listed(partition->allow_accounts, association)
-               : !account_is_listed(partition->deny_accounts, association);
+    SlurmNames allowed = partition->allow_accounts;
+    for (const Association *it = association; it != NULL; it = it->parent)
+        if (slurm_names_hold(allowed != NULL ? allowed : partition->deny_accounts,
+                             it->spec.account))
+            return allowed != NULL;
+    return allowed == NULL;
 }
 
 static bool allows_qos(const SlurmPartition *partition, const SlurmQos *qos) {
@@ -85,7 +79,7 @@ static const char *add_entry(Controller *controller, SlurmJob *job, LivePartitio
                   .serial = ++controller->serials},
         .job = job,
         .partition = partition,
-        .limits = ledger_limits(controller->ledger, job->association, job->qos, partition->qos)};
+        .limits = ledger_limits(&controller->accounts, job->association, job->qos, partition->qos)};
     Objection objection = {"MaxMemPerLimit", "Memory required by task is not available"};
     bool has_memory = request_build(controller, entry);
     if (has_memory) objection = partition_objection(entry);
@@ -241,8 +235,10 @@ void submit_cancelled_job(Scheduler *scheduler, const JobSpec *spec) {
 void withdraw_job(Scheduler *scheduler, Job *job) {
     Controller *controller = controller_of(scheduler);
     const JobRecord *record = controller_record(controller, job);
-    while (record->pending.first != NULL)
-        pending_take(controller, record->pending.first, record->pending.first->waiting);
+    for (SlurmJob *it; (it = record->pending.first) != NULL;) {
+        policy_order_count_waiting(controller->policy_order, it, -(int64_t)it->waiting);
+        pending_take(controller, it, it->waiting);
+    }
     awaited_count(controller, job,
                   (AwaitedJobs){.started = job->start == TIME_UNSET,
                                 .ended = 1,

@@ -2,20 +2,6 @@
 #include "base/cache.h"
 #include "sched/pending/internal.h"
 
-static void add_tenants(PendingQueue *queue) {
-    const Scenario *scenario = queue->engine->scenario;
-    queue->tenants = tenant_tree_new(scenario->space, queue->policy, NULL);
-    for (RoleId role = 0; role < scenario->roles.count; role++)
-        tenant_set_weight(queue->tenants, tenant_tree_role(queue->tenants, role),
-                          scenario->roles.at[role].weight);
-    queue->leaves = g_new(Tenant *, scenario->accounts.count);
-    for (AccountId id = 0; id < scenario->accounts.count; id++) {
-        const Account *account = &scenario->accounts.at[id];
-        const char *name = scenario->frameworks.at[account->framework].name;
-        queue->leaves[id] = tenant_add_leaf(queue->tenants, account->role, name, id, id);
-    }
-}
-
 PendingQueue *pending_new(ClusterState *cluster, Policy *policy, bool by_estimate) {
     Engine *engine = cluster->engine;
     PendingQueue *queue = g_new(PendingQueue, 1);
@@ -26,7 +12,8 @@ PendingQueue *pending_new(ClusterState *cluster, Policy *policy, bool by_estimat
                             .views = kept_views_new(engine),
                             .score_bound = score_bound_new(engine, policy)};
     queue->bounded_search = bounded_search_new(queue, pending_group_rank);
-    add_tenants(queue);
+    queue->tenants = tenant_tree_new(engine->space, policy, NULL);
+    queue->leaves = tenant_add_accounts(queue->tenants, engine->scenario);
     queue->quotas = quotas_new(engine, queue->tenants);
     pending_groups_init(queue, by_estimate);
     queue->lazy_keys = lazy_keys_new(queue);

@@ -121,35 +121,44 @@ static void follow_limit(const Engine *engine, RoleId role, Association *account
     account->spec.limits = (SlurmLimits){account->role_limits, G_N_ELEMENTS(counted)};
 }
 
-void slurm_accounts_follow_roles(SlurmAccounts *accounts) {
+static void follow_roles(Observer *observer) {
+    SlurmAccounts *accounts = (SlurmAccounts *)observer;
     const Engine *engine = accounts->engine;
-    if (!roles_are_accounts(accounts)) return;
     for (RoleId role = 0; role < engine->scenario->roles.count; role++) {
         accounts->at[role + 1].shares = engine->roles[role].weight;
         if (accounts->has_role_limits) follow_limit(engine, role, &accounts->at[role + 1]);
     }
 }
 
-void slurm_accounts_init(SlurmAccounts *accounts, const Engine *engine) {
+static GHashTable *table_by_text(Owner *owner) {
+    return OWN(owner, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+               g_hash_table_unref);
+}
+
+void slurm_accounts_init(SlurmAccounts *accounts, Engine *engine) {
     const Scenario *scenario = engine->scenario;
     const SlurmConfig *config = scenario->slurm;
     uint32_t most =
         MAX(config->associations.count, 1 + scenario->roles.count + scenario->accounts.count);
-    *accounts =
-        (SlurmAccounts){engine, OWN_NEW(engine->owner, Association, most), .nobody.spec = {"", ""},
-                        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    OWN(engine->owner, accounts->by_name, g_hash_table_unref);
+    *accounts = (SlurmAccounts){.observer.cluster_changed = follow_roles,
+                                .engine = engine,
+                                .at = OWN_NEW(engine->owner, Association, most),
+                                .has_role_limits = scenario_has_quotas(scenario) &&
+                                                   role_limits_are_grp_tres(scenario),
+                                .nobody.spec = {"", ""},
+                                .by_name = table_by_text(engine->owner),
+                                .usages = table_by_text(engine->owner)};
     OWN_VECTOR(engine->owner, accounts->qos);
-    for (uint32_t i = 0; i < config->qos.count; i++) {
-        VECTOR_PUSH(accounts->qos, &config->qos.at[i]);
-        accounts->top_qos_priority = MAX(accounts->top_qos_priority, config->qos.at[i].priority);
+    VECTOR_FOREACH (qos, config->qos) {
+        VECTOR_PUSH(accounts->qos, qos);
+        accounts->top_qos_priority = MAX(accounts->top_qos_priority, qos->priority);
     }
     accounts->nobody.default_qos = slurm_accounts_intern_qos(accounts, "normal");
-    if (roles_are_accounts(accounts)) add_roles(accounts, scenario);
-    for (uint32_t i = 0; i < config->associations.count; i++)
-        add_association(accounts, config->associations.at[i]);
-    accounts->has_role_limits = scenario_has_quotas(scenario) && role_limits_are_grp_tres(scenario);
-    slurm_accounts_follow_roles(accounts);
+    VECTOR_FOREACH (spec, config->associations) add_association(accounts, *spec);
+    if (!roles_are_accounts(accounts)) return;
+    add_roles(accounts, scenario);
+    follow_roles(&accounts->observer);
+    engine_observe(engine, &accounts->observer);
 }
 
 static Association *find_by_name(const SlurmAccounts *accounts, const char *user,

@@ -18,6 +18,7 @@ struct Association {
 };
 
 typedef struct {
+    Observer observer; /* Of roles: their weights are shares, and their limits GrpTRES. */
     const Engine *engine;
     Association *at; /* Root first, and parents before their children. */
     uint32_t count, users;
@@ -26,12 +27,12 @@ typedef struct {
     VECTOR(const SlurmQos *) qos;
     GHashTable *by_name; /* From "user\naccount", and from "user" for its default. */
     uint32_t top_priority, top_qos_priority;
+    GHashTable *usages;  /* The ledger's: what is held and used, by a text that says whose. */
+    bool counts_minutes; /* Under any LimitSet so far. */
 } SlurmAccounts;
 
 /* Without a file of accounts, the roles are the accounts and the frameworks their users. */
-void slurm_accounts_init(SlurmAccounts *accounts, const Engine *engine);
-/* Their weights are shares, and their limits GrpTRES. Call it when those or the cluster change. */
-void slurm_accounts_follow_roles(SlurmAccounts *accounts);
+void slurm_accounts_init(SlurmAccounts *accounts, Engine *engine); /* It must not move. */
 /* Whether the roles are accounts, limits are enforced, and GrpTRES counts all that any limits. */
 bool role_limits_are_grp_tres(const Scenario *scenario);
 

@@ -45,7 +45,7 @@ static int by_place(const LinePlace *a, const LinePlace *b) {
 
 void line_add(Controller *controller, SlurmJob *job) {
     VECTOR_FOREACH (entry, job->entries) {
-        if (entry->barred != NULL || job->held != NULL) continue;
+        if (entry->barred != NULL || job->held != NOT_HELD) continue;
         entry->partition->in_line += entry->in_line == NULL;
         entry->in_line = g_tree_insert_node(controller->line, &entry->place, entry);
     }
@@ -105,7 +105,7 @@ void pending_add(Controller *controller, SlurmJob *job) {
 
 void pending_take(Controller *controller, SlurmJob *job, uint32_t count) {
     g_assert(count <= job->waiting);
-    controller_note_change(controller);
+    controller->changes++;
     limits_count_submitted(job->entries.at->limits, -(int64_t)count);
     job->waiting -= count;
     if (job->waiting > 0) return;
@@ -150,8 +150,9 @@ static void count_running(Controller *controller, const RunningJob *job, int sig
             node_set_put(nodes->held_whole, share->node, sign > 0);
     limits_count_submitted(entry->job->entries.at->limits, sign);
     limits_count_running(entry->limits, &job->size, &job->allocation, sign);
+    limits_count_seconds(entry->limits, &job->size, 0, sign * job->seconds_to_run);
     if (entry->job->array != NULL) entry->job->array->running += (uint32_t)sign;
-    controller_note_change(controller);
+    controller->changes++;
 }
 
 void running_add(Controller *controller, RunningJob *job) {
@@ -161,32 +162,24 @@ void running_add(Controller *controller, RunningJob *job) {
     count_running(controller, job, 1);
 }
 
-static void free_running(RunningJob *job) {
-    slurm_job_release(job->entry->job);
-    g_free(job->allocation.shares.at);
-    g_free(job->allocation.amounts.at);
-    g_free(job);
-}
-
 void running_remove(Controller *controller, RunningJob *job) {
     uint32_t position = running_position(controller, job);
     g_assert(controller->running.at[position] == job);
     VECTOR_REMOVE(controller->running, position);
     count_running(controller, job, -1);
     g_tree_remove(controller->timers, &job->limit_timer);
-    free_running(job);
+    slurm_job_release(job->entry->job);
+    g_free(job->allocation.shares.at);
+    g_free(job->allocation.amounts.at);
+    g_free(job);
 }
 
-static void controller_clear(Controller *controller) {
-    for (SlurmJob *job = controller->pending.first, *next; job != NULL; job = next) {
-        next = job->among_pending.next;
-        slurm_job_release(job);
-    }
-    VECTOR_FOREACH (job, controller->running) free_running(*job);
-    g_free(controller->running.at);
-    g_hash_table_unref(controller->arrays);
-    slots_clear(&controller->records);
-    slots_clear(&controller->running_tasks);
+void controller_free_jobs(Scheduler *scheduler) {
+    Controller *controller = controller_of(scheduler);
+    for (SlurmJob *job; (job = controller->pending.first) != NULL;)
+        pending_take(controller, job, job->waiting);
+    while (controller->running.count > 0)
+        running_remove(controller, controller->running.at[controller->running.count - 1]);
 }
 
 void controller_init(Controller *controller, Engine *engine) {
@@ -195,7 +188,6 @@ void controller_init(Controller *controller, Engine *engine) {
     *controller =
         (Controller){.engine = engine,
                      .config = config,
-                     .ledger = ledger_new(engine),
                      .records = SLOTS_OF(JobRecord),
                      .running_tasks = SLOTS_OF(RunningJob *),
                      .arrays = g_hash_table_new_full(NULL, NULL, NULL, free_array),
@@ -204,7 +196,10 @@ void controller_init(Controller *controller, Engine *engine) {
                      .timers = OWN(owner, g_tree_new((GCompareFunc)by_time), g_tree_unref),
                      .victims = OWN(owner, g_ptr_array_new(), g_ptr_array_unref),
                      .last_basic_priority = FIRST_BASIC_PRIORITY + 1};
-    OWN(owner, controller, controller_clear);
+    OWN(owner, controller->arrays, g_hash_table_unref);
+    OWN(owner, &controller->records, slots_clear);
+    OWN(owner, &controller->running_tasks, slots_clear);
+    OWN_VECTOR(owner, controller->running);
     slurm_nodes_init(&controller->nodes, engine);
     slurm_accounts_init(&controller->accounts, engine);
     partitions_init(&controller->partitions, &controller->nodes, &controller->accounts);

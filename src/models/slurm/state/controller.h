@@ -15,6 +15,8 @@ typedef struct {
     LIST(SlurmJob) pending;
 } JobRecord;
 
+typedef struct PolicyOrder PolicyOrder;
+
 struct Controller {
     Scheduler scheduler;
     Engine *engine;
@@ -22,10 +24,9 @@ struct Controller {
     SlurmNodes nodes;
     SlurmAccounts accounts;
     PartitionTable partitions;
-    SlurmLedger *ledger;
     struct NodeSelector *selector;
     struct KnownRequests *known_requests;
-    struct PolicyOrder *policy_order; /* NULL unless the scenario names a policy. */
+    PolicyOrder *policy_order; /* NULL unless the scenario names a policy. */
 
     Slots records;        /* JobRecord, by a job's slot. */
     Slots running_tasks;  /* RunningJob *, by a task's slot. */
@@ -46,15 +47,16 @@ struct Controller {
 
     /* What has happened since the passes last ran. */
     bool job_submitted, job_ended, awaited_changed;
-    bool main_is_stale, backfill_is_stale;
+    uint64_t changes; /* It grows with all that may let a job start. */
 
     const RunningJob *starting; /* While the engine starts its tasks. */
     bool is_backfilling;
     Counter *backfilled;
 };
 
-/* It must not move. The engine's owner frees all that it has. */
+/* It must not move. The engine's owner frees all that it has, but for its jobs. */
 void controller_init(Controller *controller, Engine *engine);
+void controller_free_jobs(Scheduler *scheduler); /* The hook `destroy`. */
 
 static inline Controller *controller_of(Scheduler *scheduler) {
     return (Controller *)scheduler;
@@ -62,10 +64,6 @@ static inline Controller *controller_of(Scheduler *scheduler) {
 
 static inline JobRecord *controller_record(Controller *controller, const Job *job) {
     return slots_at(&controller->records, job->slot);
-}
-
-static inline void controller_note_change(Controller *controller) {
-    controller->main_is_stale = controller->backfill_is_stale = true;
 }
 
 /* False if it is throttled, or its framework is switched off. */

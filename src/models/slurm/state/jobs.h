@@ -70,6 +70,9 @@ typedef struct {
     double parts[PRIORITY_PARTS];
 } LineEntry;
 
+/* Why a job is out of line in all partitions. Of dependencies, the later is the worse. */
+typedef enum { NOT_HELD, HELD_BY_DEPENDENCY, HELD_FOR_EVER, HELD_UNTIL_BEGIN } JobHold;
+
 /* The tasks of one stage that belong to a job. */
 typedef struct {
     const StageSpec *spec;
@@ -92,10 +95,10 @@ struct SlurmJob {
     Stage *stage; /* Its gang's first; NULL if it only stands in line until it is cancelled. */
     VECTOR(JobPart) parts;
     uint32_t waiting; /* How many jobs it stands for. */
+    JobHold held;
     Time submit, begin;
     Time eligible;        /* When it joined the line, and its age began. */
     uint64_t joined;      /* The same as a serial. */
-    const char *held;     /* Why it is out of line in all partitions; or NULL. */
     bool was_passed_over; /* A main pass has left it waiting. */
     PendingStatus own_status;
     SlurmTimer begin_timer, cancel_timer;

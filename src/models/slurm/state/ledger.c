@@ -63,52 +63,33 @@ struct LimitSet {
     bool is_safe;                /* A job starts only if its minutes are sure to last. */
 };
 
-struct SlurmLedger {
-    const Engine *engine;
-    GHashTable *usages; /* By a text that says whose. */
-    bool counts_minutes;
-};
-
-SlurmLedger *ledger_new(const Engine *engine) {
-    SlurmLedger *ledger = OWN_NEW(engine->owner, SlurmLedger, 1);
-    ledger->engine = engine;
-    ledger->usages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    OWN(engine->owner, ledger->usages, g_hash_table_unref);
-    return ledger;
-}
-
-void ledger_decay(SlurmLedger *ledger, double factor) {
+void ledger_decay(SlurmAccounts *accounts, double factor) {
+    VECTOR_FOREACH (association, *accounts) association->usage *= factor;
     GHashTableIter at;
-    g_hash_table_iter_init(&at, ledger->usages);
-    for (gpointer data; ledger->counts_minutes && g_hash_table_iter_next(&at, NULL, &data);) {
-        LimitUsage *usage = data;
-        for (Tres tres = 0; usage->decays && tres < TRES_COUNT; tres++)
-            usage->seconds_used[tres] *= factor;
-    }
-}
-
-bool ledger_counts_minutes(const SlurmLedger *ledger) {
-    return ledger->counts_minutes;
+    g_hash_table_iter_init(&at, accounts->usages);
+    for (LimitUsage *it;
+         accounts->counts_minutes && g_hash_table_iter_next(&at, NULL, (void **)&it);)
+        for (Tres tres = 0; it->decays && tres < TRES_COUNT; tres++)
+            it->seconds_used[tres] *= factor;
 }
 
 /* A limit of `qos` as it falls on a user's association, or with NULL one of the association. */
-static LimitUsage *usage_under(SlurmLedger *ledger, LimitSet *set, const SlurmLimit *limit,
+static LimitUsage *usage_under(SlurmAccounts *accounts, LimitSet *set, const SlurmLimit *limit,
                                const SlurmQos *qos, const Association *association) {
-    const Engine *engine = ledger->engine;
-    const void *within = limit->kind == LIMIT_ACCOUNT ? association->parent : NULL;
-    g_autofree char *key =
-        qos == NULL ? g_strdup_printf("%p", (const void *)association)
-                    : g_strdup_printf("%s %p %s", qos->name, within,
-                                      limit->kind == LIMIT_USER ? association->spec.user : "");
-    LimitUsage *usage = g_hash_table_lookup(ledger->usages, key);
+    const Engine *engine = accounts->engine;
+    const void *whose = qos != NULL ? (const void *)qos : association;
+    const void *account = limit->kind == LIMIT_ACCOUNT ? association->parent : NULL;
+    const char *user = limit->kind == LIMIT_USER ? association->spec.user : "";
+    g_autofree char *key = g_strdup_printf("%p %p %s", whose, account, user);
+    LimitUsage *usage = g_hash_table_lookup(accounts->usages, key);
     if (usage == NULL) {
         usage = OWN_NEW(engine->owner, LimitUsage, 1);
         usage->decays = qos == NULL || (qos->flags & QOS_NO_DECAY) == 0;
-        g_hash_table_insert(ledger->usages, g_steal_pointer(&key), usage);
+        g_hash_table_insert(accounts->usages, g_steal_pointer(&key), usage);
     }
     if (limit->tres == TRES_NODE && usage->jobs_on_node == NULL)
         usage->jobs_on_node = OWN_NEW(engine->owner, uint32_t, engine->scenario->agents.count);
-    ledger->counts_minutes |=
+    accounts->counts_minutes |=
         limit->kind == LIMIT_GROUP_MINUTES || limit->kind == LIMIT_GROUP_RUN_MINUTES;
     VECTOR_FOREACH (counted, set->usages)
         if (*counted == usage) return usage;
@@ -128,7 +109,7 @@ static const SlurmLimit *find_limit(const SlurmQos *qos, const Association *asso
 
 /* Adds the limits of `qos`, or else of the association, but for those that a QOS has `taken`. Of
  * an account above the user's association, only those on its group count. */
-static void add_checks(SlurmLedger *ledger, LimitSet *set, const SlurmQos *qos,
+static void add_checks(SlurmAccounts *accounts, LimitSet *set, const SlurmQos *qos,
                        const Association *association, bool taken[][TRES_COUNT]) {
     SlurmLimitKind last = association->spec.user != NULL ? LIMIT_USER : LIMIT_GROUP_RUN_MINUTES;
     for (SlurmLimitKind kind = 0; kind <= last; kind++) {
@@ -136,7 +117,7 @@ static void add_checks(SlurmLedger *ledger, LimitSet *set, const SlurmQos *qos,
             const char *reason = (qos != NULL ? qos_reasons : association_reasons)[kind][tres];
             const SlurmLimit *limit = find_limit(qos, association, kind, tres);
             if (limit == NULL || reason == NULL) continue;
-            LimitCheck check = {limit, usage_under(ledger, set, limit, qos, association), reason};
+            LimitCheck check = {limit, usage_under(accounts, set, limit, qos, association), reason};
             if (!taken[kind][tres] &&
                 !(qos == NULL && kind == LIMIT_USER && taken[LIMIT_ACCOUNT][tres]))
                 VECTOR_PUSH(set->checks, check);
@@ -145,12 +126,12 @@ static void add_checks(SlurmLedger *ledger, LimitSet *set, const SlurmQos *qos,
     }
 }
 
-LimitSet *ledger_limits(SlurmLedger *ledger, Association *association, const SlurmQos *qos,
+LimitSet *ledger_limits(SlurmAccounts *accounts, Association *association, const SlurmQos *qos,
                         const SlurmQos *partition_qos) {
     VECTOR_FOREACH (known, association->limit_sets)
         if ((*known)->qos == qos && (*known)->partition_qos == partition_qos) return *known;
-    Owner *owner = ledger->engine->owner;
-    unsigned enforce = ledger->engine->scenario->slurm->enforce;
+    Owner *owner = accounts->engine->owner;
+    unsigned enforce = accounts->engine->scenario->slurm->enforce;
     LimitSet *set = OWN_NEW(owner, LimitSet, 1);
     *set = (LimitSet){qos, partition_qos, .is_safe = (enforce & ENFORCE_SAFE) != 0};
     OWN_VECTOR(owner, set->checks);
@@ -164,11 +145,11 @@ LimitSet *ledger_limits(SlurmLedger *ledger, Association *association, const Slu
     const SlurmQos *in_order[] = {own_first ? qos : partition_qos, own_first ? partition_qos : qos};
     for (size_t i = 0; i < G_N_ELEMENTS(in_order); i++) {
         if (in_order[i] == NULL) continue;
-        add_checks(ledger, set, in_order[i], association, taken);
+        add_checks(accounts, set, in_order[i], association, taken);
         set->denies |= (in_order[i]->flags & QOS_DENY_ON_LIMIT) != 0;
     }
     for (const Association *it = association; it != NULL; it = it->parent)
-        add_checks(ledger, set, NULL, it, taken);
+        add_checks(accounts, set, NULL, it, taken);
     return set;
 }
 

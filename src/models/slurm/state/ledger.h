@@ -6,16 +6,12 @@
 #include "models/slurm/state/accounts.h"
 #include "models/slurm/state/request.h"
 
-typedef struct SlurmLedger SlurmLedger; /* What is held and used under every limit. */
-typedef struct LimitSet LimitSet;       /* The limits that one job is under. */
+typedef struct LimitSet LimitSet; /* The limits that one job is under. */
 
-SlurmLedger *ledger_new(const Engine *engine); /* The engine owns it. */
-void ledger_decay(SlurmLedger *ledger, double factor);
-bool ledger_counts_minutes(const SlurmLedger *ledger); /* Under any set so far. */
-
-/* The ledger owns it. `partition_qos` may be NULL. */
-LimitSet *ledger_limits(SlurmLedger *ledger, Association *association, const SlurmQos *qos,
+/* The engine owns it. `partition_qos` may be NULL. */
+LimitSet *ledger_limits(SlurmAccounts *accounts, Association *association, const SlurmQos *qos,
                         const SlurmQos *partition_qos);
+void ledger_decay(SlurmAccounts *accounts, double factor); /* All usage, Fair Tree's too. */
 
 /* What a job asks for, or would hold. */
 typedef struct {
