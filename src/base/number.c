@@ -126,70 +126,88 @@ static char *digits_put(char *out, uint64_t value, int count) {
     return out + count;
 }
 
-enum { EIGHT_DIGITS = 100000000 };
+enum { MILLION = 1000000 };
 
-/* The eight digits of `value`, one in each byte, with the first in the lowest. Each step splits all
- * the parts in two at once; the products and shifts divide by 100 and by 10. */
-static inline uint64_t spread_digits(uint64_t value) {
-    uint64_t fours = value / 10000 | value % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - 10 * tens) << 8;
+#define TEN(a) a "0", a "1", a "2", a "3", a "4", a "5", a "6", a "7", a "8", a "9"
+#define HUNDRED(a)                                                                                 \
+    TEN(a "0"), TEN(a "1"), TEN(a "2"), TEN(a "3"), TEN(a "4"), TEN(a "5"), TEN(a "6"),            \
+        TEN(a "7"), TEN(a "8"), TEN(a "9")
+static const char triples[1000][4] = {HUNDRED("0"), HUNDRED("1"), HUNDRED("2"), HUNDRED("3"),
+                                      HUNDRED("4"), HUNDRED("5"), HUNDRED("6"), HUNDRED("7"),
+                                      HUNDRED("8"), HUNDRED("9")};
+
+/* The text of a value below a million: a byte for each digit, with the first in the lowest. So the
+ * zeros at either end are found by counting bits, with no branch. */
+typedef uint64_t SixDigits;
+#define SIX_ZEROS UINT64_C(0x303030303030)
+
+static inline SixDigits six_digits(uint32_t value) {
+    uint32_t high = 0;
+    uint32_t low = 0;
+    memcpy(&high, triples[value / 1000], sizeof high);
+    memcpy(&low, triples[value % 1000], sizeof low);
+    return GUINT32_FROM_LE(high) | (uint64_t)GUINT32_FROM_LE(low) << 24;
 }
 
-/* Keeps the first `count` of the digits, but writes eight bytes. */
-static char *spread_put(char *out, uint64_t digits, int count) {
-    uint64_t text = GUINT64_TO_LE(digits + UINT64_C(0x3030303030303030));
+/* Writes eight bytes, with a NUL after the last digit. */
+static inline void six_put(char *out, SixDigits digits) {
+    uint64_t text = GUINT64_TO_LE(digits);
     memcpy(out, &text, sizeof text);
-    out[count] = '\0';
-    return out + count;
 }
 
-static inline char *short_put(char *out, uint64_t value) {
-    uint64_t digits = spread_digits(value);
-    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    return spread_put(out, digits >> (8 * zeros), 8 - zeros);
+/* How many are left without the zeros at their end. Not all are zero. */
+static inline unsigned count_to_last_nonzero(SixDigits digits) {
+    return (63 - (unsigned)__builtin_clzll(digits ^ SIX_ZEROS)) / 8 + 1;
 }
 
-static char *long_put(char *out, uint64_t value) {
-    uint64_t high = value / EIGHT_DIGITS;
-    out = high < EIGHT_DIGITS ? short_put(out, high) : long_put(out, high);
-    return spread_put(out, spread_digits(value % EIGHT_DIGITS), 8);
+static inline char *short_put(char *out, uint32_t value) {
+    SixDigits digits = six_digits(value);
+    /* The sixth counts as a digit even if it is 0. */
+    unsigned zero_bits =
+        (unsigned)__builtin_ctzll(digits ^ (SIX_ZEROS & ~(UINT64_C(255) << 40))) & 56;
+    six_put(out, digits >> zero_bits);
+    return out + 6 - zero_bits / 8;
+}
+
+__attribute__((noinline)) static char *long_put(char *out, uint64_t value) {
+    uint64_t high = value / MILLION;
+    out = high < MILLION ? short_put(out, (uint32_t)high) : long_put(out, high);
+    six_put(out, six_digits((uint32_t)(value % MILLION)));
+    return out + 6;
 }
 
 static inline char *unsigned_put(char *out, uint64_t value) {
-    return value < EIGHT_DIGITS ? short_put(out, value) : long_put(out, value);
+    return value < MILLION ? short_put(out, (uint32_t)value) : long_put(out, value);
 }
 
 char *integer_put(char *out, int64_t integer) {
-    if (integer >= 0 && integer < 10) return spread_put(out, (uint64_t)integer, 1);
+    if (integer >= 0 && integer < 10) {
+        six_put(out, (uint64_t)integer + '0');
+        return out + 1;
+    }
     if (integer < 0) *out++ = '-';
     return unsigned_put(out, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
 }
 
-/* How many of the spread digits are left without the zeros at their end. Not all are zero. */
-static int count_to_last_nonzero(uint64_t digits) {
-    return 8 - __builtin_clzll(digits) / 8;
+char *millionths_put(char *out, uint64_t millionths) {
+    out = unsigned_put(out, millionths / MILLION);
+    if (millionths % MILLION == 0) return out;
+    SixDigits digits = six_digits((uint32_t)(millionths % MILLION));
+    *out++ = '.';
+    six_put(out, digits);
+    out += count_to_last_nonzero(digits);
+    *out = '\0';
+    return out;
 }
 
 /* A point and `decimals` digits, less trailing zeros; nothing if `fraction` is 0. */
-static inline char *fraction_put(char *out, uint64_t fraction, int decimals) {
+static char *fraction_put(char *out, uint64_t fraction, int decimals) {
     if (fraction == 0) return out;
     *out = '.';
-    if (decimals <= 8) {
-        uint64_t digits = spread_digits(fraction) >> 8 * (8 - decimals);
-        return spread_put(out + 1, digits, count_to_last_nonzero(digits));
-    }
     char *end = digits_put(out + 1, fraction, decimals);
     while (end[-1] == '0') end--;
     *end = '\0';
     return end;
-}
-
-char *millionths_put(char *out, uint64_t millionths) {
-    if (millionths == 0) return spread_put(out, 0, 1);
-    return fraction_put(unsigned_put(out, millionths / 1000000), millionths % 1000000, 6);
 }
 
 char *scaled_put(char *out, Int128 value, int decimals) {
@@ -215,10 +233,11 @@ enum { SIGNIFICANT = 12 };
 /* Writes twelve digits, of which the first is not 0, and returns the end of those that are needed.
  */
 static char *significant_put(char *out, uint64_t digits) {
-    uint64_t high = spread_digits(digits / EIGHT_DIGITS) >> 32;
-    uint64_t low = spread_digits(digits % EIGHT_DIGITS);
-    spread_put(spread_put(out, high, 4), low, 8);
-    return out + (low != 0 ? 4 + count_to_last_nonzero(low) : count_to_last_nonzero(high));
+    SixDigits high = six_digits((uint32_t)(digits / MILLION));
+    SixDigits low = six_digits((uint32_t)(digits % MILLION));
+    six_put(out, high);
+    six_put(out + 6, low);
+    return out + (low != SIX_ZEROS ? 6 + count_to_last_nonzero(low) : count_to_last_nonzero(high));
 }
 
 /* Lays out 0.DIGITS x 10^whole_digits as "%g" does, for `whole_digits` from -10 to 11. */

@@ -11,6 +11,13 @@ static inline double not_below_zero(double amount) {
     return __builtin_expect(amount < 0, 0) ? 0 : amount;
 }
 
+/* As `llround`, with no call, for a number that an int64_t can hold. */
+static inline int64_t nearest_whole(double number) {
+    int64_t whole = (int64_t)number;
+    double rest = number - (double)whole;
+    return whole + (rest >= 0.5) - (rest <= -0.5);
+}
+
 /* A number as it was written: digits x 10^exponent. Digits past the 30th are dropped. */
 typedef struct {
     Int128 digits; /* Carries the sign. */

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 
-#include <math.h>
 #include <string.h>
 
 #define MINUTE (60 * TIME_SECOND)
@@ -20,7 +19,7 @@ Time time_scale(Time time, double factor) {
     if (time == TIME_FOREVER || factor == 1) return time;
     double microseconds = (double)time * factor;
     if (!(microseconds < (double)TIME_LIMIT)) return TIME_LIMIT;
-    return microseconds <= 0 ? 0 : llround(microseconds);
+    return microseconds <= 0 ? 0 : nearest_whole(microseconds);
 }
 
 Time time_from_seconds(double seconds) {

@@ -12,7 +12,8 @@ typedef int64_t Time;
 
 /* For times that are not negative. A sum that would overflow is for ever. */
 static inline Time time_add(Time a, Time b) {
-    return a > TIME_FOREVER - b ? TIME_FOREVER : a + b;
+    Time sum = 0;
+    return G_UNLIKELY(__builtin_add_overflow(a, b, &sum)) ? TIME_FOREVER : sum;
 }
 
 static inline double time_seconds(Time time) {

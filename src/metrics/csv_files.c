@@ -47,17 +47,27 @@ static const struct {
     [FILE_SLOWDOWNS] = {"slowdowns.csv", "bounded_slowdown,fraction"},
 };
 
+/* Shares take few values, so the text of each is kept, in a place that follows from its bits. */
+enum { KNOWN_SHARE_BITS = 8 };
+typedef struct {
+    double share;
+    CsvName cell; /* Its length is 0 while the place is unused. */
+} KnownShare;
+
 struct CsvFiles {
     const MetricScope *scope;
     CsvWriter *csv[FILE_COUNT]; /* NULL for one that is not written. */
     GStringChunk *texts;
     CsvName *frameworks, *roles, *agents;
     CsvName job_statuses[JOB_UNFINISHED + 1], task_statuses[TASK_PREEMPTED + 1];
-    GString *cell; /* Scratch. */
+    char *cards; /* Room for the text of any task's. */
+    KnownShare shares[1 << KNOWN_SHARE_BITS];
 };
 
-static void free_cell(GString *cell) {
-    g_string_free(cell, true);
+static size_t cards_text_size(const ResourceSpace *space) {
+    size_t size = MAX_CARDS * sizeof "255" + NUMBER_TEXT_SIZE;
+    DEVICE_FOREACH (device, space) size += strlen(resource_name(space, device->resource)) + 1;
+    return size;
 }
 
 static CsvName *quote_all(const CsvFiles *files, const Names *names) {
@@ -68,31 +78,33 @@ static CsvName *quote_all(const CsvFiles *files, const Names *names) {
 }
 
 static void put_amounts(const CsvFiles *files, CsvWriter *csv, const Bag *bag) {
-    const ResourceSpace *space = files->scope->engine->space;
-    for (uint32_t i = 0; i < files->scope->reported_count; i++) {
-        double booked = 0;
-        BAG_FOREACH_SCALAR (entry, bag)
-            if (entry->resource == files->scope->reported[i]) booked += entry->booked;
-        csv_put_booked(csv, space, booked);
-    }
+    double amounts[MAX_RESOURCES];
+    for (uint32_t i = 0; i < files->scope->reported_count; i++)
+        amounts[files->scope->reported[i]] = 0;
+    bag_accumulate(bag, 1, amounts);
+    csv_put_amounts(csv, files->scope, amounts);
 }
 
 /* "0 1", or among several devices "gpus:0 1;fpgas:0". */
-static void put_cards(CsvFiles *files, CsvWriter *csv, const Task *task) {
+static void put_cards(const CsvFiles *files, CsvWriter *csv, const Task *task) {
     const ResourceSpace *space = files->scope->engine->space;
-    GString *text = g_string_truncate(files->cell, 0);
+    char *text = files->cards;
+    char *end = text;
     DEVICE_FOREACH (device, space) {
         bool is_first = true;
         CARD_FOREACH (card, task->cards, device) {
-            if (text->len > 0) g_string_append_c(text, is_first ? ';' : ' ');
+            if (end > text) *end++ = is_first ? ';' : ' ';
             if (is_first && space->devices.count > 1)
-                g_string_append_printf(text, "%s:", resource_name(space, device->resource));
+                end = g_stpcpy(g_stpcpy(end, resource_name(space, device->resource)), ":");
             is_first = false;
-            char number[NUMBER_TEXT_SIZE];
-            g_string_append_len(text, number, integer_put(number, card - device->first) - number);
+            end = integer_put(end, card - device->first);
         }
     }
-    csv_put_text(csv, text->str);
+    *end = '\0';
+    if (space->devices.count > 1)
+        csv_put_text(csv, text);
+    else
+        csv_put_cells(csv, text);
 }
 
 static void write_agents(CsvFiles *files) {
@@ -129,7 +141,7 @@ CsvFiles *csv_files_open(const MetricScope *scope, const char *folder, bool task
     const Engine *engine = scope->engine;
     CsvFiles *files = OWN_NEW(scope->owner, CsvFiles, 1);
     files->scope = scope;
-    files->cell = OWN(scope->owner, g_string_new(NULL), free_cell);
+    files->cards = OWN_NEW(scope->owner, char, cards_text_size(engine->space));
     files->texts = OWN(scope->owner, g_string_chunk_new(1 << 12), g_string_chunk_free);
     for (JobStatus status = 0; status <= JOB_UNFINISHED; status++)
         files->job_statuses[status] = csv_name(files->texts, job_status_text(status));
@@ -167,12 +179,10 @@ void csv_files_write_job(CsvFiles *files, const Job *job, const JobTimes *times)
     csv_put_text(csv, job->spec->id);
     csv_put_name(csv, &files->frameworks[job->framework]);
     csv_put_name(csv, &files->roles[job->role]);
-    csv_put_time(csv, job->spec->submit);
-    csv_put_time(csv, job->start);
-    csv_put_time(csv, job->end);
-    csv_put_time(csv, times->wait);
-    csv_put_time(csv, job->start != TIME_UNSET ? times->turnaround - times->wait : TIME_UNSET);
-    csv_put_time(csv, times->turnaround);
+    Time execution = job->start != TIME_UNSET ? times->turnaround - times->wait : TIME_UNSET;
+    const Time cells[] = {job->spec->submit, job->start, job->end,
+                          times->wait,       execution,  times->turnaround};
+    csv_put_times(csv, cells, G_N_ELEMENTS(cells));
     csv_put_number(csv, times->bounded_slowdown);
     csv_put_integer(csv, (int64_t)job->tasks);
     csv_put_name(csv, &files->job_statuses[job->status]);
@@ -195,9 +205,9 @@ void csv_files_write_task(CsvFiles *files, const Task *task) {
     csv_put_integer(csv, task->index);
     csv_put_integer(csv, task->attempt);
     csv_put_name(csv, &files->agents[task->agent]);
-    csv_put_time(csv, task->ready);
-    csv_put_time(csv, task->start);
-    csv_put_time(csv, task->status == TASK_RUNNING ? TIME_UNSET : task->finish);
+    const Time times[] = {task->ready, task->start,
+                          task->status == TASK_RUNNING ? TIME_UNSET : task->finish};
+    csv_put_times(csv, times, G_N_ELEMENTS(times));
     csv_put_name(csv, &files->task_statuses[task->status]);
     put_amounts(files, csv, stage->spec->demand);
     if (task->cards != NULL)
@@ -288,6 +298,19 @@ static void put_roles(const CsvFiles *files, const Sample *sample, const Fairnes
     csv_put_text(files->csv[FILE_SHARES], roles->str);
 }
 
+static void put_share(CsvFiles *files, double share) {
+    uint64_t bits = 0;
+    memcpy(&bits, &share, sizeof bits);
+    KnownShare *known =
+        &files->shares[bits * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_SHARE_BITS)];
+    if (known->share != share || known->cell.length == 0) {
+        char text[NUMBER_TEXT_SIZE] = "";
+        *known = (KnownShare){share, {.length = (uint32_t)(number_put(text, share) - text)}};
+        memcpy(known->cell.start, text, sizeof known->cell.start); /* It holds any number. */
+    }
+    csv_put_name(files->csv[FILE_SHARES], &known->cell);
+}
+
 void csv_files_write_sample(CsvFiles *files, Time time, const Sample *sample,
                             const FairnessOfSample *fairness) {
     char when[NUMBER_TEXT_SIZE];
@@ -302,13 +325,13 @@ void csv_files_write_sample(CsvFiles *files, Time time, const Sample *sample,
         csv_put_cells(csv, when);
         csv_put_name(csv, &files->frameworks[own->framework]);
         put_roles(files, sample, own);
-        csv_put_number(csv, own->dominant_share);
-        csv_put_number(csv, own->fair_share);
+        put_share(files, own->dominant_share);
+        put_share(files, own->fair_share);
         csv_put_integer(csv, (int64_t)own->running);
         csv_put_integer(csv, (int64_t)own->waiting);
         for (uint32_t nth = 0; nth < files->scope->reported_count; nth++) {
             ResourceId r = files->scope->reported[nth];
-            csv_put_number(csv, ratio(own->used[r], sample->resources[r].capacity));
+            put_share(files, ratio(own->used[r], sample->resources[r].capacity));
         }
         csv_end_row(csv);
     }

@@ -33,7 +33,7 @@ static void flush(CsvWriter *csv) {
     csv->next = csv->buffer;
 }
 
-void csv_writer_make_room(CsvWriter *csv, size_t size) {
+__attribute__((noinline)) void csv_writer_make_room(CsvWriter *csv, size_t size) {
     flush(csv);
     if (size <= (size_t)(csv->end - csv->buffer)) return;
     csv->next = csv->buffer = g_realloc(csv->buffer, size);
@@ -87,17 +87,39 @@ static char *quote(char *out, const char *text) {
     return out;
 }
 
-void csv_put_text(CsvWriter *csv, const char *text) {
-    if (text == NULL) text = "";
-    /* Nearly every text is short, printable ASCII that needs no care, and is copied in one pass. */
+__attribute__((noinline)) static void put_quoted(CsvWriter *csv, const char *text) {
+    csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
+}
+
+static bool is_plain(char letter) {
+    return letter > ',' && letter <= '~';
+}
+
+/* Nearly every text is short, printable ASCII that needs no care, and is copied in one pass. */
+static void put_text(CsvWriter *csv, const char *text) {
     char *out = csv_room(csv, SHORT_TEXT + 1);
     size_t length = 0;
-    for (; length < SHORT_TEXT && text[length] > ',' && text[length] <= '~'; length++)
-        out[length] = text[length];
+    for (; length < SHORT_TEXT && is_plain(text[length]); length++) out[length] = text[length];
     if (text[length] == '\0' && !starts_formula(*text))
         csv_end_cell(csv, out + length);
     else
-        csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
+        put_quoted(csv, text);
+}
+
+void csv_put_text(CsvWriter *csv, const char *text) {
+    if (text != NULL)
+        put_text(csv, text);
+    else
+        csv_end_cell(csv, csv_room(csv, 1));
+}
+
+__attribute__((flatten)) void csv_put_times(CsvWriter *csv, const Time *times, size_t count) {
+    char *out = csv_room(csv, count * NUMBER_TEXT_SIZE);
+    for (const Time *end = times + count; times < end; times++) {
+        if (*times >= 0 && *times != TIME_FOREVER) out = millionths_put(out, (uint64_t)*times);
+        *out++ = ',';
+    }
+    csv->next = out;
 }
 
 void csv_quote(GString *cells, const char *text) {

@@ -76,10 +76,10 @@ static inline void csv_put_number(CsvWriter *csv, double number) {
 }
 
 /* Empty for TIME_UNSET and TIME_FOREVER. No other is negative. */
+void csv_put_times(CsvWriter *csv, const Time *times, size_t count);
+
 static inline void csv_put_time(CsvWriter *csv, Time time) {
-    char *out = csv_room(csv, NUMBER_TEXT_SIZE);
-    bool is_empty = time == TIME_UNSET || time == TIME_FOREVER;
-    csv_end_cell(csv, is_empty ? out : millionths_put(out, (uint64_t)time));
+    csv_put_times(csv, &time, 1);
 }
 
 /* The row must have a cell. */

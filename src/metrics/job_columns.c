@@ -27,13 +27,20 @@ void job_columns_put_header(CsvWriter *csv, const MetricScope *scope, const char
     if (scope->engine->scenario->has_recorded_waits) csv_put_text(csv, "recorded_wait");
 }
 
-void csv_put_booked(CsvWriter *csv, const ResourceSpace *space, double booked) {
-    /* Steps of up to 12 digits are written in full, with no exponent. */
-    if (space->arithmetic == ARITHMETIC_FIXED && booked < 1e12)
-        csv_end_cell(
-            csv, scaled_put(csv_room(csv, NUMBER_TEXT_SIZE), (int64_t)booked, space->precision));
-    else
-        csv_put_number(csv, booked_value(space, booked));
+void csv_put_amounts(CsvWriter *csv, const MetricScope *scope, const double *amounts) {
+    static const uint64_t millionths_per_step[MAX_PRECISION + 1] = {1000000, 100000, 10000, 1000,
+                                                                    100,     10,     1};
+    const ResourceSpace *space = scope->engine->space;
+    for (uint32_t i = 0; i < scope->reported_count; i++) {
+        double booked = amounts[scope->reported[i]];
+        /* Steps of up to 12 digits are written in full, with no exponent. */
+        if (space->arithmetic == ARITHMETIC_FIXED && booked < 1e12)
+            csv_end_cell(csv, millionths_put(csv_room(csv, NUMBER_TEXT_SIZE),
+                                             (uint64_t)(int64_t)booked *
+                                                 millionths_per_step[space->precision]));
+        else
+            csv_put_number(csv, booked_value(space, booked));
+    }
 }
 
 /* Its critical path, were the estimates right. */
@@ -65,14 +72,12 @@ void job_columns_put(CsvWriter *csv, const MetricScope *scope, const Job *job,
         priority = MAX(priority, stage->priority);
         bag_accumulate(stage->demand, stage->tasks, totals);
     }
-    csv_put_time(csv, spec->critical_path);
-    csv_put_time(csv, estimate_of(spec));
+    csv_put_times(csv, (Time[]){spec->critical_path, estimate_of(spec)}, 2);
     csv_put_integer(csv, priority);
     csv_put_integer(csv, preemptions);
     csv_put_text(csv, job->size_class != NO_ID ? names_text(scenario->class_names, job->size_class)
                                                : NULL);
-    for (uint32_t i = 0; i < scope->reported_count; i++)
-        csv_put_booked(csv, scenario->space, totals[scope->reported[i]]);
+    csv_put_amounts(csv, scope, totals);
     for (uint32_t i = 0; i < names_count(scenario->kept_columns); i++)
         put_kept(csv, spec->kept != NULL ? spec->kept[i] : NULL);
     const Names *partitions = scenario->slurm->partition_names;

@@ -12,4 +12,5 @@ void job_columns_put_header(CsvWriter *csv, const MetricScope *scope, const char
 void job_columns_put(CsvWriter *csv, const MetricScope *scope, const Job *job,
                      uint32_t preemptions);
 
-void csv_put_booked(CsvWriter *csv, const ResourceSpace *space, double booked);
+/* A cell for each reported resource, of which `amounts` has the booked one. */
+void csv_put_amounts(CsvWriter *csv, const MetricScope *scope, const double *amounts);

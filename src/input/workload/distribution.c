@@ -46,7 +46,7 @@ int64_t distribution_draw_whole(const Distribution *distribution, Random *random
     double value = distribution_draw(distribution, random);
     if (value >= (double)most) return most;
     int64_t whole =
-        distribution->kind == DISTRIBUTION_WHOLE_UNIFORM ? (int64_t)value : llround(value);
+        distribution->kind == DISTRIBUTION_WHOLE_UNIFORM ? (int64_t)value : nearest_whole(value);
     return MAX(whole, least);
 }
 
