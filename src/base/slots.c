@@ -18,6 +18,6 @@ static void add_block(Slots *slots) {
     slots->blocks[slots->block_count++] = g_malloc0_n(SLOTS_PER_BLOCK, slots->record_size);
 }
 
-void slots_grow(Slots *slots, uint32_t index) {
+__attribute__((noinline)) void slots_grow(Slots *slots, uint32_t index) {
     while (index / SLOTS_PER_BLOCK >= slots->block_count) add_block(slots);
 }

@@ -43,7 +43,6 @@ void engine_free(Engine *engine) {
         g_free(((Stage *)slots_at(&own->stages, slot))->children.at);
     owner_clear(&own->parts);
     g_free(engine->counters.at);
-    g_free(own->observers.at);
     g_free(own->unconserved);
     for (uint32_t i = 0; i < own->revocations.count; i++) bag_unref(own->revocations.at[i].kept);
     g_free(own->revocations.at);
@@ -135,7 +134,7 @@ static Time next_outside_time(Engine *engine) {
 
 static void apply_what_is_due(Engine *engine) {
     EngineInternal *own = internal(engine);
-    tasks_finish_due(engine);
+    while (tasks_next_finish(engine) <= engine->now) tasks_finish_first(engine);
     if (own->windows.entries.count > 0) agents_pass_window_edges(engine);
     while (next_event_time(engine) <= engine->now)
         event_apply(engine, &engine->scenario->events.at[engine->events_applied++]);

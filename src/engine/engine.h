@@ -95,7 +95,8 @@ static inline CardAmount *engine_cards(const Engine *engine, AgentId agent) {
 Engine *engine_new(const Scenario *scenario, JobSource *source, EngineOptions options);
 void engine_free(Engine *engine);
 
-void engine_observe(Engine *engine, Observer *observer); /* Borrowed; before the run. */
+/* Before the run. It is borrowed, and has all its hooks already. */
+void engine_observe(Engine *engine, Observer *observer);
 
 typedef enum {
     STEP_SETTLED,  /* The instant `now` is over, and the state holds until `next_instant`. */

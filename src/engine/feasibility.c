@@ -20,6 +20,7 @@ typedef struct {
 struct Feasibility {
     VECTOR(AgentKind *) kinds;
     const AgentKind **kind_of; /* By AgentId. */
+    const Exact *lasting;      /* The capacity of an agent that stays to the end; or NULL. */
     Arena arena;
 };
 
@@ -72,6 +73,8 @@ static AgentKind *add_kind(Feasibility *feasibility, const Engine *engine, Agent
     }
     AgentKind *kind = ARENA_NEW(&feasibility->arena, AgentKind, 1);
     kind->last = last;
+    if (feasibility->lasting == NULL && last->until == TIME_FOREVER)
+        feasibility->lasting = last->capacity;
     VECTOR_PUSH(feasibility->kinds, kind);
     return kind;
 }
@@ -148,7 +151,21 @@ static bool is_barred_by_attributes(const Feasibility *feasibility, const StageS
     return feasibility->kinds.count > 0;
 }
 
-static const char *refuses_stage(const Engine *engine, const StageSpec *stage) {
+/* The usual stage asks for amounts alone, and the first agent has them. */
+static bool surely_fits(const Engine *engine, const StageSpec *stage) {
+    const Exact *capacity = internal(engine)->feasibility->lasting;
+    if (capacity == NULL || (stage->gang && stage->tasks > 1) || stage->constraints != NULL ||
+        shares_cards(engine))
+        return false;
+    BAG_FOREACH (entry, stage->demand)
+        if (!entry->is_scalar ||
+            amount_truth(engine->space, entry->booked, entry->exact) > capacity[entry->resource])
+            return false;
+    return true;
+}
+
+__attribute__((noinline)) static const char *refuses_stage(const Engine *engine,
+                                                           const StageSpec *stage) {
     uint64_t needed = stage->gang ? stage->tasks : 1;
     uint64_t places = engine_count_places(engine, stage, needed, NULL);
     if (places >= needed) return NULL;
@@ -247,6 +264,7 @@ static bool best_room(const Engine *engine, const StageSpec *stage, AgentId agen
 
 const char *feasibility_refuses(const Engine *engine, const JobSpec *job) {
     for (uint32_t i = 0; i < job->stage_count; i++) {
+        if (surely_fits(engine, &job->stages[i])) continue;
         const char *reason = refuses_stage(engine, &job->stages[i]);
         if (reason != NULL) return reason;
     }

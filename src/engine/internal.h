@@ -8,6 +8,9 @@
 
 #define NOT_DUE UINT64_MAX /* The `due_order` of what has no live entry in a heap. */
 
+enum { MAX_OBSERVERS = 15 };
+typedef void (*AnyHook)(void); /* An Observer is nothing but hooks. */
+
 typedef struct Feasibility Feasibility;
 
 /* What is free on the open agents, as of a `revision`. */
@@ -28,7 +31,6 @@ typedef struct {
     Scheduler *scheduler;
     JobSource *source;
     const JobSpec *next_job;
-    VECTOR(Observer *) observers;
     Shortcuts shortcut_use;
 
     Time longest_timer;
@@ -55,6 +57,8 @@ typedef struct {
     Feasibility *feasibility;
     struct KnownMisfits *misfits;
     FreeSurvey survey;
+    /* For each hook, the observers that have it, and then NULL. */
+    Observer *listeners[sizeof(Observer) / sizeof(AnyHook)][MAX_OBSERVERS + 1];
 } EngineInternal;
 
 static inline EngineInternal *internal(const Engine *engine) {
@@ -75,12 +79,11 @@ static inline void job_leave_backlog(const Engine *engine, const Job *job) {
 
 /* Calls a hook of every observer that has it. The arguments start with `observer`. */
 #define NOTIFY(engine, hook, ...)                                                                  \
-    do {                                                                                           \
-        for (uint32_t notified = 0; notified < internal(engine)->observers.count; notified++) {    \
-            Observer *observer = internal(engine)->observers.at[notified];                         \
-            if (observer->hook != NULL) observer->hook(__VA_ARGS__);                               \
-        }                                                                                          \
-    } while (0)
+    for (Observer *const *                                                                         \
+             listener = internal(engine)->listeners[offsetof(Observer, hook) / sizeof(AnyHook)],   \
+            *observer;                                                                             \
+         (observer = *listener) != NULL; listener++)                                               \
+    observer->hook(__VA_ARGS__)
 
 /* Calls an optional hook of the scheduler, with the arguments that follow the scheduler. */
 #define TELL(engine, hook, ...)                                                                    \
@@ -181,8 +184,10 @@ static inline const Task *task_due(Engine *engine, const Due *due) {
     const Task *task = slots_at(&internal(engine)->tasks, due->subject);
     return task->due_order == due->order ? task : NULL;
 }
-Time tasks_next_finish(Engine *engine);
-void tasks_finish_due(Engine *engine);
+static inline Time tasks_next_finish(const Engine *engine) {
+    return internal(engine)->finishes->first.time;
+}
+void tasks_finish_first(Engine *engine); /* It is due. */
 
 /* agents.c */
 void agent_add(Engine *engine, AgentId id);
@@ -196,8 +201,7 @@ void agents_release_revoked(Engine *engine); /* What tasks no longer hold of it.
 void event_apply(Engine *engine, const Event *event);
 
 /* prefetch.c */
-void prefetch_finishes(Engine *engine); /* Of the tasks that have just come near. */
-void prefetch_next_finish(Engine *engine);
+void prefetch_finishes(Engine *engine); /* At each finish, for the next few. */
 void prefetch_next_job(Engine *engine);
 
 /* verify.c */

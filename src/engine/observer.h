@@ -40,6 +40,7 @@ struct Observer {
     /* The settled state at the end of the run. What is still alive is ended after this. */
     void (*ending)(Observer *observer);
 
-    /* A hint for the cache: something is about to happen to this account. */
-    void (*prefetch_account)(Observer *observer, AccountId account);
+    /* A hint for the cache: something is about to happen to this account. Unless `job` is NULL, a
+     * task of that job will finish. */
+    void (*prefetch)(Observer *observer, AccountId account, const Job *job);
 };

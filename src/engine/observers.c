@@ -3,7 +3,16 @@
 
 void engine_observe(Engine *engine, Observer *observer) {
     g_assert(internal(engine)->scheduler == NULL); /* The run has not begun. */
-    VECTOR_PUSH(internal(engine)->observers, observer);
+    AnyHook hooks[G_N_ELEMENTS(internal(engine)->listeners)];
+    memcpy(hooks, observer, sizeof hooks);
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++) {
+        if (hooks[i] == NULL) continue;
+        Observer **listeners = internal(engine)->listeners[i];
+        size_t count = 0;
+        while (listeners[count] != NULL) count++;
+        g_assert(count < MAX_OBSERVERS);
+        listeners[count] = observer;
+    }
     engine->logging |= observer->logged != NULL;
 }
 

@@ -1,12 +1,16 @@
 /* In a large run, whatever a task left behind at its start is out of the cache by its finish. The
- * engine knows what comes next, so it has the memory fetched early, and many pieces at once. These
+ * engine knows what comes next, so it has the memory fetched early, while other work goes on. These
  * are only hints: they skip no work and change no state. */
 #include "base/cache.h"
 #include "engine/internal.h"
 
-/* Otherwise the records of the accounts stay in the cache anyway. */
+/* Otherwise their records stay in the cache anyway. */
+static bool has_many_tasks(const Engine *engine) {
+    return engine->tasks_running >= 2048;
+}
+
 static bool has_many_accounts_at_work(const Engine *engine) {
-    return engine->scenario->accounts.count >= 128 && engine->tasks_running >= 1024;
+    return has_many_tasks(engine) && engine->scenario->accounts.count >= 128;
 }
 
 static void fetch_from_task(const Engine *engine, const Task *task) {
@@ -29,40 +33,37 @@ static void fetch_from_job(const Job *job) {
     if (job->alive.previous != NULL) prefetch(&job->alive.previous->alive.next);
 }
 
-/* Each loop reads only what the one before it has fetched. */
-void prefetch_finishes(Engine *engine) {
-    EngineInternal *own = internal(engine);
-    enum { MOST = 64 };
-    const Due *due = own->finishes->near.entries.at;
-    uint32_t listed = MIN(own->finishes->near.entries.count, (uint32_t)MOST);
-    for (uint32_t i = 0; i < listed; i++)
-        prefetch_bytes(slots_at(&own->tasks, due[i].subject), sizeof(Task));
-    const Task *tasks[MOST];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < listed; i++) {
-        tasks[count] = task_due(engine, &due[i]);
-        if (tasks[count] != NULL) fetch_from_task(engine, tasks[count++]);
-    }
-    for (uint32_t i = 0; i < count; i++) fetch_from_stage(engine, tasks[i]);
-    for (uint32_t i = 0; i < count; i++) fetch_from_job(tasks[i]->stage->job);
-    for (uint32_t i = 0; i < count; i++) prefetch(tasks[i]->stage->job->spec->id);
-}
-
-static void fetch_account(Engine *engine, AccountId account) {
-    NOTIFY(engine, prefetch_account, observer, account);
+static void fetch_account(Engine *engine, AccountId account, const Job *job) {
+    NOTIFY(engine, prefetch, observer, account, job);
     TELL(engine, prefetch.account, account);
 }
 
-void prefetch_next_finish(Engine *engine) {
-    const TimeHeap *heap = &internal(engine)->finishes->near;
-    if (!has_many_accounts_at_work(engine) || heap->entries.count == 0) return;
-    const Task *task = task_due(engine, heap->entries.at);
-    if (task != NULL) fetch_account(engine, task->stage->job->account);
+/* A task moves one place nearer with each call, and each step reads only what the step before has
+ * fetched. */
+__attribute__((noinline)) static void fetch_ahead(Engine *engine, const Due *ahead) {
+    prefetch_bytes(slots_at(&internal(engine)->tasks, ahead[4].subject), sizeof(Task));
+    const Task *task = task_due(engine, &ahead[3]);
+    if (task != NULL) fetch_from_task(engine, task);
+    task = task_due(engine, &ahead[2]);
+    if (task != NULL) fetch_from_stage(engine, task);
+    task = task_due(engine, &ahead[1]);
+    if (task != NULL) fetch_from_job(task->stage->job);
+    task = task_due(engine, &ahead[0]);
+    if (task == NULL) return;
+    const Job *job = task->stage->job;
+    prefetch(job->spec->id);
+    if (has_many_accounts_at_work(engine)) fetch_account(engine, job->account, job);
+}
+
+void prefetch_finishes(Engine *engine) {
+    if (!has_many_tasks(engine)) return;
+    const Due *ahead = calendar_ahead(internal(engine)->finishes);
+    if (ahead != NULL) fetch_ahead(engine, ahead);
 }
 
 void prefetch_next_job(Engine *engine) {
     if (!has_many_accounts_at_work(engine) || internal(engine)->next_job == NULL) return;
     AccountId account = internal(engine)->next_job->account;
-    fetch_account(engine, account);
+    fetch_account(engine, account, NULL);
     prefetch(&engine->frameworks[engine->scenario->accounts.at[account].framework]);
 }

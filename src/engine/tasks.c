@@ -138,6 +138,30 @@ bool engine_start_gang(Engine *engine, Stage *stage, Binding *bindings) {
     return true;
 }
 
+static bool is_live(void *engine, const Due *due) {
+    return task_due(engine, due) != NULL;
+}
+
+/* Keeps the first entry of the calendar a live one, and the cancelled ones a bounded part of it. */
+__attribute__((noinline)) static void drop_cancelled_finishes(Engine *engine) {
+    enum { CANCELLED_PER_TASK = 4, LEAST_FILTERED = 256 };
+    EngineInternal *own = internal(engine);
+    if (own->finishes_cancelled > CANCELLED_PER_TASK * engine->tasks_running + LEAST_FILTERED) {
+        calendar_filter(own->finishes, is_live, engine);
+        own->finishes_cancelled = 0;
+    }
+    for (; own->finishes_cancelled > 0 && !is_live(engine, &own->finishes->first);
+         own->finishes_cancelled--)
+        calendar_pop(own->finishes);
+}
+
+static void cancel_finish(Engine *engine, Task *task) {
+    if (task->due_order == NOT_DUE) return;
+    task->due_order = NOT_DUE;
+    internal(engine)->finishes_cancelled++;
+    drop_cancelled_finishes(engine);
+}
+
 static void task_end(Engine *engine, Task *task, TaskStatus status) {
     EngineInternal *own = internal(engine);
     Stage *stage = task->stage;
@@ -145,12 +169,11 @@ static void task_end(Engine *engine, Task *task, TaskStatus status) {
     LIST_REMOVE(agent->tasks, task, on_agent);
     LIST_REMOVE(stage->tasks, task, in_stage);
 
-    own->finishes_cancelled += status != TASK_FINISHED && task->due_order != NOT_DUE;
+    cancel_finish(engine, task);
     progress_note_end(engine, task, status);
     engine->tasks_saving -= task_is_saving(task);
     task->status = status;
     task->finish = engine->now;
-    task->due_order = NOT_DUE;
     stage->running--;
     stage->finished += status == TASK_FINISHED;
     engine->tasks_running--;
@@ -238,7 +261,7 @@ void engine_cancel_job(Engine *engine, Job *job, const char *reason) {
 
 static void begin_saving(Engine *engine, Task *task, Time length) {
     EngineInternal *own = internal(engine);
-    own->finishes_cancelled += task->due_order != NOT_DUE;
+    cancel_finish(engine, task);
     progress_note_stop(engine, task);
     task->stopped = engine->now;
     task->finish = time_add(engine->now, length);
@@ -262,38 +285,18 @@ void engine_evict_task(Engine *engine, Task *task, Time grace) {
     GANG_FOREACH_TASK (peer, task) begin_saving(engine, peer, MAX(grace, engine->checkpoint.save));
 }
 
-static void bring_up_next_finish(Engine *engine) {
+void tasks_finish_first(Engine *engine) {
     EngineInternal *own = internal(engine);
-    TimeHeap *heap = &own->finishes->near;
-    for (;; own->finishes_cancelled--) {
-        if (calendar_needs_refill(own->finishes)) {
-            calendar_refill(own->finishes);
-            prefetch_finishes(engine);
-        }
-        if (own->finishes_cancelled == 0 || task_due(engine, heap->entries.at) != NULL) return;
-        time_heap_pop(heap);
+    Task *task = slots_at(&own->tasks, own->finishes->first.subject);
+    task->due_order = NOT_DUE;
+    calendar_pop(own->finishes);
+    if (own->finishes_cancelled > 0) drop_cancelled_finishes(engine);
+    prefetch_finishes(engine);
+    if (G_UNLIKELY(task_is_saving(task))) {
+        engine_stop_task(engine, task, TASK_PREEMPTED);
+        return;
     }
-}
-
-Time tasks_next_finish(Engine *engine) {
-    EngineInternal *own = internal(engine);
-    if (own->finishes_cancelled > 0 || calendar_needs_refill(own->finishes))
-        bring_up_next_finish(engine);
-    return time_heap_next(&own->finishes->near);
-}
-
-void tasks_finish_due(Engine *engine) {
-    while (tasks_next_finish(engine) <= engine->now) {
-        Task *task = slots_at(&internal(engine)->tasks,
-                              time_heap_pop(&internal(engine)->finishes->near).subject);
-        prefetch_next_finish(engine);
-        if (G_UNLIKELY(task_is_saving(task))) {
-            task->due_order = NOT_DUE;
-            engine_stop_task(engine, task, TASK_PREEMPTED);
-            continue;
-        }
-        Stage *stage = task->stage;
-        task_end(engine, task, TASK_FINISHED);
-        stage_close_if_idle(engine, stage);
-    }
+    Stage *stage = task->stage;
+    task_end(engine, task, TASK_FINISHED);
+    stage_close_if_idle(engine, stage);
 }

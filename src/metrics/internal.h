@@ -57,7 +57,7 @@ JobMetrics *job_metrics_new(const MetricScope *scope, Spill *spill);
 
 void job_metrics_tasks_ready(JobMetrics *metrics, const Stage *stage, uint32_t count);
 void job_metrics_tasks_withdrawn(JobMetrics *metrics, const Stage *stage);
-void job_metrics_prefetch(const JobMetrics *metrics, AccountId account);
+void job_metrics_prefetch(JobMetrics *metrics, AccountId account, const Job *job);
 void job_metrics_task_started(JobMetrics *metrics, const Task *task);
 void job_metrics_task_ended(JobMetrics *metrics, const Task *task);
 JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job);

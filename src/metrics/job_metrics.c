@@ -111,7 +111,7 @@ static void add_open_waits(JobMetrics *metrics, AccountId account, Time ready, u
     durations_add(metrics->task_waits, account, now - ready, tasks);
 }
 
-static void add_waiting_tasks(JobMetrics *metrics, const Job *job) {
+__attribute__((noinline)) static void add_waiting_tasks(JobMetrics *metrics, const Job *job) {
     for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
         uint32_t untried = stage->waiting;
         for (const Retry *retry = stage->first_retry; retry != NULL; retry = retry->next, untried--)
@@ -163,8 +163,8 @@ JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job) {
         compare_with_record(metrics, account, times.wait, job->spec->recorded_wait);
     durations_add(metrics->queued_times, account, times.queued, 1);
     durations_add(metrics->turnarounds, account, times.turnaround, 1);
-    durations_add(metrics->slowdowns, account, llround((times.bounded_slowdown - 1) * TIME_SECOND),
-                  1);
+    durations_add(metrics->slowdowns, account,
+                  nearest_whole((times.bounded_slowdown - 1) * TIME_SECOND), 1);
     return times;
 }
 
@@ -261,10 +261,11 @@ uint32_t job_metrics_cdf(JobMetrics *metrics, JobCdf kind, CdfPoint points[MAX_C
     return count;
 }
 
-void job_metrics_prefetch(const JobMetrics *metrics, AccountId account) {
+void job_metrics_prefetch(JobMetrics *metrics, AccountId account, const Job *job) {
     prefetch_bytes(&metrics->counts[account], sizeof(Counts));
-    durations_prefetch(metrics->task_waits, account);
-    durations_prefetch(metrics->waits, account);
+    durations_prefetch(job != NULL ? metrics->waits : metrics->task_waits, account);
+    if (job == NULL) return;
+    prefetch(slots_at(&metrics->queued, job->slot));
     durations_prefetch(metrics->queued_times, account);
     durations_prefetch(metrics->turnarounds, account);
     durations_prefetch(metrics->slowdowns, account);

@@ -122,10 +122,10 @@ static void ending(Observer *observer) {
     if (recorder->engine->end_reason != END_INTERRUPTED) sampler_finish(recorder->sampler);
 }
 
-static void prefetch_account(Observer *observer, AccountId account) {
+static void prefetch_figures(Observer *observer, AccountId account, const Job *job) {
     const Recorder *recorder = (Recorder *)observer;
     share_metrics_prefetch(recorder->shares, account);
-    job_metrics_prefetch(recorder->jobs, account);
+    job_metrics_prefetch(recorder->jobs, account, job);
     resource_metrics_prefetch(recorder->resources, account);
 }
 
@@ -140,7 +140,7 @@ Recorder *recorder_new(Engine *engine, const Scheduler *scheduler, RecorderOptio
                                     .cluster_changed = cluster_changed,
                                     .settled = settled,
                                     .ending = ending,
-                                    .prefetch_account = prefetch_account};
+                                    .prefetch = prefetch_figures};
     recorder->engine = engine;
     recorder->options = options;
     recorder->cluster_changed = true;

@@ -22,11 +22,12 @@ struct Sampler {
     Spill *spill;
     SampleReceiver *receive;
     void *context;
-    bool doubles;      /* There is no `sample_every`. */
-    bool too_many;     /* `sample_every` would give more than MAX_SAMPLES. */
-    Time origin, step; /* The step is 0 until the first instant has settled. */
-    int64_t count;     /* Of the points of the grid that have been passed. */
-    double *weights;   /* Of the latest sample. */
+    bool doubles;         /* There is no `sample_every`. */
+    bool too_many;        /* `sample_every` would give more than MAX_SAMPLES. */
+    Time origin, step;    /* The step is 0 until the first instant has settled. */
+    int64_t count;        /* Of the points of the grid that have been passed. */
+    double *weights;      /* Of the latest sample. */
+    uint32_t events_seen; /* Only an event changes a weight. */
     KeptSample *kept[MAX_KEPT_SAMPLES];
     size_t kept_bytes;
 };
@@ -72,7 +73,9 @@ Sampler *sampler_new(const Holdings *holdings, Spill *spill, SampleReceiver *rec
 
 static Sample take(Sampler *sampler) {
     const Engine *engine = sampler->engine;
-    for (RoleId id = 0; id < engine->scenario->roles.count; id++) {
+    bool had_events = sampler->events_seen != engine->events_applied;
+    sampler->events_seen = engine->events_applied;
+    for (RoleId id = 0; had_events && id < engine->scenario->roles.count; id++) {
         if (sampler->weights[id] == engine->roles[id].weight) continue;
         g_rc_box_release(sampler->weights);
         sampler->weights = copy_weights(engine);

@@ -31,11 +31,11 @@ struct Bag {
 };
 
 static inline const BagEntry *bag_begin(const Bag *bag) {
-    return bag == NULL ? NULL : bag->entries;
+    return G_UNLIKELY(bag == NULL) ? NULL : bag->entries;
 }
 
 static inline const BagEntry *bag_end(const Bag *bag) {
-    return bag == NULL ? NULL : bag->entries + bag->count;
+    return G_UNLIKELY(bag == NULL) ? NULL : bag->entries + bag->count;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `entry` is being declared. */
@@ -44,7 +44,7 @@ static inline const BagEntry *bag_end(const Bag *bag) {
          entry != entry##_end; entry++)
 #define BAG_FOREACH_SCALAR(entry, bag)                                                             \
     BAG_FOREACH (entry, bag)                                                                       \
-        if (entry->is_scalar)
+        if (G_LIKELY(entry->is_scalar))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 void bag_recycle(Bag *bag); /* For `bag_unref` alone. */

@@ -1,13 +1,5 @@
 #include "resource/cards.h"
 
-uint32_t card_set_next(const CardSet *set, uint32_t card) {
-    for (; card < MAX_CARDS; card = (card | 63) + 1) {
-        uint64_t rest = set->words[card / 64] >> card % 64;
-        if (rest != 0) return card + (uint32_t)__builtin_ctzll(rest);
-    }
-    return MAX_CARDS;
-}
-
 void card_set_move(CardSet *set, const Device *device, uint32_t card) {
     CARD_FOREACH (other, set, device) card_set_remove(set, other);
     card_set_add(set, card);

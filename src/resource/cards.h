@@ -41,8 +41,14 @@ static inline CardSet card_set_of(uint32_t card) {
     return set;
 }
 
-/* The first member from `card` on; or MAX_CARDS. */
-uint32_t card_set_next(const CardSet *set, uint32_t card);
+/* The first member from `card` on; or, if none is below `end`, a number that is not either. */
+static inline uint32_t card_set_next(const CardSet *set, uint32_t card, uint32_t end) {
+    for (; card < end; card = (card | 63) + 1) {
+        uint64_t rest = set->words[card / 64] >> card % 64;
+        if (rest != 0) return card + (uint32_t)__builtin_ctzll(rest);
+    }
+    return end;
+}
 
 static inline bool card_set_is_empty(const CardSet *set) {
     return card_set_within(set, &(CardSet){0});
@@ -54,8 +60,8 @@ static inline bool card_set_is_empty(const CardSet *set) {
          device < (space)->devices.at + (space)->devices.count; device++)
 /* The set's cards of one device. */
 #define CARD_FOREACH(card, set, device)                                                            \
-    for (uint32_t card = card_set_next(set, (device)->first); card < (device)->end;                \
-         card = card_set_next(set, card + 1))
+    for (uint32_t card = card_set_next(set, (device)->first, (device)->end); card < (device)->end; \
+         card = card_set_next(set, card + 1, (device)->end))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Makes `card` the set's only one of the device. */

@@ -5,9 +5,9 @@
 
 /* Returns the time of the entry that both gave up. */
 static Time pop_both(Calendar *calendar, TimeHeap *heap) {
-    if (calendar_needs_refill(calendar)) calendar_refill(calendar);
     Due expected = time_heap_pop(heap);
-    Due due = time_heap_pop(&calendar->near);
+    Due due = calendar->first;
+    calendar_pop(calendar);
     if (due.time != expected.time || due.order != expected.order || due.subject != expected.subject)
         cr_assert_fail("entry %u came before %u", due.subject, expected.subject);
     return due.time;
@@ -34,7 +34,7 @@ static void compare_with_heap(uint64_t seed, uint32_t most_bits) {
     }
     while (heap.entries.count > 0) pop_both(calendar, &heap);
     cr_assert_gt(most_far, 0);
-    cr_assert_eq(calendar->near.entries.count + calendar->far_count, 0);
+    cr_assert_eq(calendar->first.time, TIME_FOREVER);
     time_heap_clear(&heap);
     calendar_free(calendar);
 }
@@ -48,6 +48,28 @@ Test(calendar, keeps_its_heap_small_after_a_far_horizon) {
     for (uint32_t i = 0; i < 1000; i++) calendar_push(calendar, (INT64_C(1) << 50) + i, i);
     for (uint32_t i = 0; i < 10000; i++) calendar_push(calendar, i, i);
     cr_assert_lt(calendar->near.entries.count, 1000);
-    cr_assert_eq(time_heap_next(&calendar->near), 0);
+    cr_assert_eq(calendar->first.time, 0);
+    calendar_free(calendar);
+}
+
+static bool is_odd(void *context G_GNUC_UNUSED, const Due *due) {
+    return due->subject % 2 == 1;
+}
+
+Test(calendar, keeps_the_order_of_what_a_filter_leaves) {
+    Random random = {1};
+    Calendar *calendar = calendar_new();
+    TimeHeap heap = {0};
+    for (uint32_t i = 0; i < 20000; i++) {
+        Time time = random_below(&random, 5000);
+        uint64_t order = calendar_push(calendar, time, i);
+        if (i % 2 == 1) time_heap_insert(&heap, (Due){time, order, 0, i});
+        if (i % 100 < 99) continue;
+        calendar_filter(calendar, is_odd, NULL);
+        for (int popped = 0; popped < 40; popped++) pop_both(calendar, &heap);
+    }
+    while (heap.entries.count > 0) pop_both(calendar, &heap);
+    cr_assert_eq(calendar->first.time, TIME_FOREVER);
+    time_heap_clear(&heap);
     calendar_free(calendar);
 }

@@ -24,30 +24,38 @@ typedef struct {
     Int128 sum;
 } Totals;
 
+/* What the usual value changes, in little room. */
 typedef struct {
-    Totals totals;
-    VECTOR(Time) held;
+    uint64_t zeros;
+    VECTOR(Time) values;
+} Held;
+
+typedef struct {
+    Totals totals; /* But for the held values from `summed` on, and the zeros. */
+    uint32_t summed;
     VECTOR(Extent) spilled;
     VECTOR(Repeat) repeats;
 } List;
 
 struct Durations {
+    Held *held; /* Both by account. */
     List *lists;
-    uint32_t list_count, held, most_in_memory;
+    uint32_t list_count, held_count, most_in_memory;
     Spill *spill;
     Time chunk[CHUNK_VALUES], candidates[MOST_SELECTED];
 };
 
 static void free_lists(Durations *durations) {
-    for (List *list = durations->lists; list < durations->lists + durations->list_count; list++) {
-        g_free(list->held.at);
-        g_free(list->spilled.at);
-        g_free(list->repeats.at);
+    for (uint32_t i = 0; i < durations->list_count; i++) {
+        g_free(durations->held[i].values.at);
+        g_free(durations->lists[i].spilled.at);
+        g_free(durations->lists[i].repeats.at);
     }
 }
 
 Durations *durations_new(Owner *owner, uint32_t accounts, uint32_t most_in_memory, Spill *spill) {
     Durations *durations = OWN_NEW(owner, Durations, 1);
+    durations->held = OWN_NEW(owner, Held, accounts);
     durations->lists = OWN_NEW(owner, List, accounts);
     durations->list_count = accounts;
     durations->most_in_memory = most_in_memory;
@@ -55,40 +63,58 @@ Durations *durations_new(Owner *owner, uint32_t accounts, uint32_t most_in_memor
     return OWN(owner, durations, free_lists);
 }
 
-static void spill_all(Durations *durations) {
-    for (uint32_t i = 0; i < durations->list_count; i++) {
-        List *list = &durations->lists[i];
-        if (list->held.count == 0) continue;
-        int64_t offset =
-            spill_append(durations->spill, list->held.at, list->held.count * sizeof(Time));
-        VECTOR_PUSH(list->spilled, (Extent){offset, list->held.count});
-        g_clear_pointer(&list->held.at, g_free);
-        list->held.count = list->held.room = 0;
+static const Totals *totals_of_account(Durations *durations, AccountId account) {
+    const Held *held = &durations->held[account];
+    List *list = &durations->lists[account];
+    Totals totals = list->totals;
+    for (uint32_t i = list->summed; i < held->values.count; i++) {
+        totals.sum += (uint64_t)held->values.at[i];
+        totals.longest = MAX(totals.longest, held->values.at[i]);
     }
-    durations->held = 0;
+    totals.count += held->values.count - list->summed;
+    totals.zeros = held->zeros;
+    list->summed = held->values.count;
+    list->totals = totals;
+    return &list->totals;
+}
+
+__attribute__((noinline)) static void spill_all(Durations *durations) {
+    for (uint32_t i = 0; i < durations->list_count; i++) {
+        Held *held = &durations->held[i];
+        if (held->values.count == 0) continue;
+        (void)totals_of_account(durations, i);
+        int64_t offset =
+            spill_append(durations->spill, held->values.at, held->values.count * sizeof(Time));
+        VECTOR_PUSH(durations->lists[i].spilled, (Extent){offset, held->values.count});
+        g_clear_pointer(&held->values.at, g_free);
+        held->values.count = held->values.room = durations->lists[i].summed = 0;
+    }
+    durations->held_count = 0;
+}
+
+static void add_repeat(List *list, Repeat repeat) {
+    list->totals.count += repeat.times;
+    list->totals.sum += (Int128)repeat.value * repeat.times;
+    list->totals.longest = MAX(list->totals.longest, repeat.value);
+    VECTOR_PUSH(list->repeats, repeat);
 }
 
 void durations_add(Durations *durations, AccountId account, Time duration, uint32_t times) {
-    List *list = &durations->lists[account];
+    Held *held = &durations->held[account];
     if (duration == 0) {
-        list->totals.zeros += times;
-        return;
+        held->zeros += times;
+    } else if (times > 1) {
+        add_repeat(&durations->lists[account], (Repeat){duration, times});
+    } else {
+        VECTOR_PUSH(held->values, duration);
+        if (++durations->held_count >= durations->most_in_memory) spill_all(durations);
     }
-    list->totals.count += times;
-    list->totals.sum += (Int128)duration * times;
-    list->totals.longest = MAX(list->totals.longest, duration);
-    if (times > 1) {
-        VECTOR_PUSH(list->repeats, (Repeat){duration, times});
-        return;
-    }
-    VECTOR_PUSH(list->held, duration);
-    if (++durations->held >= durations->most_in_memory) spill_all(durations);
 }
 
 static Totals totals_of(Durations *durations, const AccountGroup *group) {
     Totals all = {0};
     for (uint32_t i = 0; i < group->members.count; i++) {
-        const Totals *own = &durations->lists[group->members.at[i]].totals;
+        const Totals *own = totals_of_account(durations, group->members.at[i]);
         all = (Totals){all.zeros + own->zeros, all.count + own->count,
                        MAX(all.longest, own->longest), all.sum + own->sum};
     }
@@ -108,7 +134,8 @@ static void visit_all(Durations *durations, const AccountGroup *group, Visitor *
                       void *context) {
     for (uint32_t m = 0; m < group->members.count; m++) {
         const List *list = &durations->lists[group->members.at[m]];
-        visit(context, list->held.at, list->held.count, 1);
+        const Held *held = &durations->held[group->members.at[m]];
+        visit(context, held->values.at, held->values.count, 1);
         for (uint32_t i = 0; i < list->repeats.count; i++)
             visit(context, &list->repeats.at[i].value, 1, list->repeats.at[i].times);
         for (uint32_t i = 0; i < list->spilled.count; i++) {
@@ -178,10 +205,14 @@ typedef struct {
 static void gather(void *context, const Time *values, uint32_t count, uint32_t times) {
     Candidates *kept = context;
     Range range = kept->range;
-    for (uint32_t i = 0; i < count; i++)
-        if (G_UNLIKELY((uint64_t)values[i] - range.low < UINT64_C(1) << range.bits))
-            for (uint32_t n = 0; n < times && kept->count < range.count; n++)
-                kept->values[kept->count++] = values[i];
+    uint64_t width = UINT64_C(1) << range.bits;
+    uint32_t found = kept->count;
+    for (uint32_t i = 0; i < count; i++) {
+        if ((uint64_t)values[i] - range.low >= width) continue;
+        for (uint32_t n = 0; n < times && found < range.count; n++)
+            kept->values[found++] = values[i];
+    }
+    kept->count = found;
 }
 
 /* Hoare's selection of the value that would be at `place` in ascending order. */
@@ -287,5 +318,5 @@ uint32_t durations_cdf(Durations *durations, const AccountGroup *group,
 }
 
 void durations_prefetch(const Durations *durations, AccountId account) {
-    prefetch_bytes(&durations->lists[account], offsetof(List, spilled));
+    prefetch_bytes(&durations->held[account], sizeof(Held));
 }

@@ -76,7 +76,7 @@ static WholeAmount signed_by(bool ends, WholeAmount amount) {
     return ends ? -amount : amount;
 }
 
-static void move_excess(Holdings *holdings, const Task *task, bool ends) {
+__attribute__((noinline)) static void move_excess(Holdings *holdings, const Task *task, bool ends) {
     const Engine *engine = holdings->scope->engine;
     Int128 excess[MAX_RESOURCES];
     task_excess(engine, task, excess);
@@ -93,7 +93,8 @@ static inline void count_task(Holdings *holdings, AccountGroupId group, bool end
     note_change(holdings, group);
 }
 
-static void move_in_wider_groups(Holdings *holdings, const Stage *stage, bool ends) {
+__attribute__((noinline)) static void move_in_wider_groups(Holdings *holdings, const Stage *stage,
+                                                           bool ends) {
     const AccountGroup *account = &holdings->scope->groups.at[stage->job->account];
     for (uint32_t i = 0; i < account->within.count; i++) {
         count_task(holdings, account->within.at[i], ends);
@@ -111,10 +112,12 @@ G_ALWAYS_INLINE static inline void move_task(Holdings *holdings, const Task *tas
     HeldAmount *own = holdings_amounts(holdings, id);
     BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
         WholeAmount amount = signed_by(ends, whole_amount(space->arithmetic, entry));
-        Exact error = amount_quantization(space, entry->booked, entry->exact);
         if (!ends) own[entry->resource].pending -= amount;
         own[entry->resource].used += amount;
-        if (error != 0) holdings->quantization[entry->resource] += ends ? -error : error;
+        Exact *errors = &holdings->quantization[entry->resource];
+        if (ends && *errors == 0) continue; /* No task that runs has any. */
+        Exact error = amount_quantization(space, entry->booked, entry->exact);
+        *errors += ends ? -error : error;
     }
     if (holdings->scope->groups.at[id].within.count > 0)
         move_in_wider_groups(holdings, task->stage, ends);
