@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
     char *text;
     int64_t value;
-    bool is_integer;
 } SwfField;
+enum { MOST_DIGITS = 11 };
+#define STILL_TEXT INT64_MIN
 
 typedef struct {
     Import *import;
@@ -43,54 +44,36 @@ static bool ends_field(char letter) {
     return letter == ' ' || letter == '\n' || letter == '\t';
 }
 
-/* Reads up to eight digits, all at once and so with no branch on their number. Returns how many. */
-static unsigned scan_eight_digits(const char *text, uint64_t *value) {
-    uint64_t word = 0;
-    memcpy(&word, text, sizeof word);
-    word = GUINT64_FROM_LE(word) ^ UINT64_C(0x3030303030303030);
-    uint64_t others = (word | (word + UINT64_C(0x0606060606060606))) & UINT64_C(0xf0f0f0f0f0f0f0f0);
-    unsigned count = others == 0 ? 8 : (unsigned)__builtin_ctzll(others) / 8;
-    if (count == 0) return 0;
-    /* Each step joins neighbours: digits into pairs, into fours, into all eight. */
-    word <<= 8 * (8 - count);
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *value = (word * 10000 + (word >> 32)) & UINT32_MAX;
-    return count;
-}
-
 /* Returns where the field ends. */
 static char *scan_field(char *text, SwfField *field) {
-    bool is_negative = *text == '-';
-    char *digits = text + is_negative;
+    char *digits = text + (*text == '-');
+    char *at = digits;
     uint64_t value = 0;
-    char *at = digits + scan_eight_digits(digits, &value);
-    bool is_integer = at > digits;
-    for (; !ends_field(*at); at++) {
-        is_integer &= *at >= '0' && *at <= '9' && at - digits < 11;
-        value = value * 10 + (uint64_t)(*at - '0');
-    }
-    *field = (SwfField){text, (int64_t)(is_negative ? 0 - value : value), is_integer};
-    return at;
+    for (uint64_t digit; (digit = (uint64_t)(unsigned char)*at - '0') < 10; at++)
+        value = value * 10 + digit;
+    *field = (SwfField){text, (int64_t)(digits > text ? 0 - value : value)};
+    if (G_LIKELY(at > digits && at - digits <= MOST_DIGITS && ends_field(*at))) return at;
+    field->value = STILL_TEXT;
+    return at + strcspn(at, " \t\n");
 }
 
 /* Returns how many fields the line has, up to FIELD_COUNT, and moves `*cursor` past them. */
 static unsigned scan_fields(char **cursor, SwfField *fields) {
     char *at = *cursor;
-    unsigned count = 0;
-    while (count < FIELD_COUNT) {
+    SwfField *field = fields;
+    while (field < fields + FIELD_COUNT) {
         if (memcmp(at, "-1 ", 3) == 0) { /* More than half of all fields. */
-            fields[count++] = (SwfField){at, -1, true};
+            *field++ = (SwfField){at, -1};
             at += 3;
         } else if (!ends_field(*at)) {
-            at = scan_field(at, &fields[count++]);
-            at += *at == ' ';
+            at = scan_field(at, field++);
+            if (*at == ' ') at++;
         } else if (*(at = skip_blanks(at)) == '\n') {
             break;
         }
     }
     *cursor = at;
-    return count;
+    return (unsigned)(field - fields);
 }
 
 /* The field x 10^decimals. */
@@ -114,11 +97,11 @@ static bool parse_field(const SwfLog *log, unsigned index, int decimals, int64_t
 
 static inline bool read_integer(const SwfLog *log, unsigned index, int64_t *value, GError **error) {
     *value = log->fields[index].value;
-    return log->fields[index].is_integer || parse_field(log, index, 0, value, error);
+    return *value != STILL_TEXT || parse_field(log, index, 0, value, error);
 }
 
 static inline bool read_time(const SwfLog *log, unsigned index, Time *time, GError **error) {
-    if (!log->fields[index].is_integer) return parse_field(log, index, 6, time, error);
+    if (log->fields[index].value == STILL_TEXT) return parse_field(log, index, 6, time, error);
     *time = log->fields[index].value * TIME_SECOND;
     return true;
 }

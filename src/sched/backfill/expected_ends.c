@@ -16,29 +16,30 @@ void ends_free(ExpectedEnds *ends) {
     g_free(ends);
 }
 
-static Int128 key_of(const ExpectedEnd *end) {
-    return (Int128)end->time * ((Int128)1 << 64) + end->id;
+static bool is_no_later(const ExpectedEnd *a, const ExpectedEnd *b) {
+    return a->time - (a->id <= b->id) < b->time;
 }
 
 /* Behind the ends that do not come after `end`, and on the page of the last of them. Neither search
  * has a branch to mispredict. */
 static inline ExpectedEndCursor seek(const ExpectedEnds *ends, ExpectedEnd end) {
-    Int128 key = key_of(&end);
     uint32_t page = 0;
     for (uint32_t count = ends->pages.count; count > 1; count -= count / 2)
-        page += key_of(ends->pages.at[page + count / 2]->at) <= key ? count / 2 : 0;
+        page += is_no_later(ends->pages.at[page + count / 2]->at, &end) ? count / 2 : 0;
     const ExpectedEndPage *found = ends->pages.at[page];
-    uint32_t index = 0;
-    for (uint32_t count = found->count + 1; count > 1; count -= count / 2)
-        index += count / 2 * (key_of(&found->at[index + count / 2 - 1]) <= key);
-    return (ExpectedEndCursor){ends, page, index};
+    const ExpectedEnd *behind = found->at;
+    for (size_t count = found->count + 1; count > 1; count -= count / 2) {
+        const ExpectedEnd *middle = behind + count / 2;
+        behind = is_no_later(middle - 1, &end) ? middle : behind;
+    }
+    return (ExpectedEndCursor){ends, page, (uint32_t)(behind - found->at)};
 }
 
 ExpectedEndCursor ends_after(const ExpectedEnds *ends, Time time) {
     return seek(ends, (ExpectedEnd){.time = time, .id = UINT32_MAX});
 }
 
-static void split_page(ExpectedEnds *ends, uint32_t page) {
+__attribute__((noinline)) static void split_page(ExpectedEnds *ends, uint32_t page) {
     ExpectedEndPage *front = ends->pages.at[page];
     ExpectedEndPage *back = g_new(ExpectedEndPage, 1);
     front->count = back->count = ENDS_PER_PAGE / 2;

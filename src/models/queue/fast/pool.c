@@ -1,6 +1,7 @@
 #include "models/queue/fast/pool.h"
 
 #include "base/shortcut.h"
+#include "policy/registry.h"
 
 typedef struct {
     Stage *stage;
@@ -117,7 +118,8 @@ static void search_under(RestSearch *rest, const double *amounts, Time estimate)
     rest->search.ceiling = NULL;
 }
 
-static PoolStage *find_in_rest(PoolQueue *queue, const PoolAllowance *allowance) {
+__attribute__((noinline)) static PoolStage *find_in_rest(PoolQueue *queue,
+                                                         const PoolAllowance *allowance) {
     RestSearch rest = {{.judge = judge}, queue, allowance};
     search_under(&rest, allowance->most, allowance->brief);
     if (allowance->brief != TIME_FOREVER)
@@ -156,6 +158,7 @@ typedef struct {
     Scheduler scheduler;
     Engine *engine;
     Policy *policy;
+    bool is_fifo; /* Then the order of arrival is that of the keys, and none is asked for. */
     QueueBackfill backfill;
     const Counter *backfilled;
     const double *free; /* The engine's amounts of the agent. */
@@ -207,8 +210,11 @@ static void show_cluster(Pool *pool) {
 /* No task is ever stopped, so a stage becomes ready only once. */
 static void tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t count G_GNUC_UNUSED) {
     Pool *pool = (Pool *)scheduler;
-    show_cluster(pool);
-    JobRank rank = policy_job_rank(pool->policy, stage, NULL);
+    JobRank rank = {.priority = stage->spec->priority, .sequence = stage->job->sequence};
+    if (!pool->is_fifo) {
+        show_cluster(pool);
+        rank = policy_job_rank(pool->policy, stage, NULL);
+    }
     pool_queue_add(&pool->queue, stage,
                    (Rank){-rank.priority, stage->index, rank.key, rank.sequence});
 }
@@ -349,6 +355,7 @@ Scheduler *pool_new(Engine *engine, Policy *policy, QueueBackfill backfill,
         .scheduler = {.hooks = &hooks},
         .engine = engine,
         .policy = policy,
+        .is_fifo = policy->hooks == policy_find_builtin("fifo"),
         .backfill = backfill,
         .backfilled = backfilled,
         .free = engine->agents[0].free,
