@@ -102,7 +102,9 @@ bool read_slurm_conf(Loader *loader, const YamlNode *section, bool wants_nodes, 
     if (!fields_read(section, &slurm_keys, fields, error)) return false;
     if (fields[SLURM_CONF].node == NULL) return true;
     const char *path = read_path(loader, fields[SLURM_CONF].node, error);
-    if (path == NULL || !conf_lines_read(conf, path, NULL, loader->arena, error)) return false;
+    if (path == NULL || !conf_lines_read(conf, path, NULL, loader->arena, error) ||
+        !conf_check_spelling(conf, error))
+        return false;
     for (uint32_t i = 0; i < conf->included.count; i++)
         g_ptr_array_add(loader->loaded->files, g_strdup(conf->included.at[i]));
     return !wants_nodes || conf_add_nodes(conf, scenario, loader->options->warnings, error);

@@ -4,6 +4,10 @@
 #include "input/slurm/conf_lines.h"
 #include "scenario/scenario.h"
 
+/* Fails at a key that bears on scheduling, but for one slip or for the line that it is on. */
+bool conf_check_spelling(const ConfLines *conf, GError **error);
+void conf_list_node_keys(GPtrArray *keys); /* Appends those that are read, which are static. */
+
 /* Adds its nodes as agents, in Slurm's order. Those that are down are left out, with a warning. */
 bool conf_add_nodes(const ConfLines *conf, Scenario *scenario, WarningSink *warnings,
                     GError **error);

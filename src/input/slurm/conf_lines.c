@@ -64,15 +64,18 @@ static size_t key_length(const char *text) {
     return length;
 }
 
+const char *const conf_line_keys[] = {[CONF_NODE] = "NodeName",
+                                      [CONF_PARTITION] = "PartitionName",
+                                      [CONF_NODE_SET] = "NodeSet",
+                                      [CONF_DOWN_NODES] = "DownNodes",
+                                      [CONF_RESERVATION] = "ReservationName",
+                                      [CONF_OTHER] = "FrontendName"};
+
 static ConfLineKind kind_of(const char *text) {
-    static const char *const keys[] = {[CONF_NODE] = "NodeName",
-                                       [CONF_PARTITION] = "PartitionName",
-                                       [CONF_NODE_SET] = "NodeSet",
-                                       [CONF_DOWN_NODES] = "DownNodes",
-                                       [CONF_RESERVATION] = "ReservationName",
-                                       [CONF_OTHER] = "FrontendName"};
     for (ConfLineKind kind = CONF_NODE; kind <= CONF_OTHER; kind++)
-        if (key_length(text) == strlen(keys[kind]) && starts_with(text, keys[kind])) return kind;
+        if (key_length(text) == strlen(conf_line_keys[kind]) &&
+            starts_with(text, conf_line_keys[kind]))
+            return kind;
     return CONF_PARAMETER;
 }
 

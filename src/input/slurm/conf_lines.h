@@ -22,6 +22,8 @@ typedef enum {
     CONF_OTHER, /* Of something that has no bearing on scheduling. */
 } ConfLineKind;
 
+extern const char *const conf_line_keys[]; /* That starts a line of each kind but the first. */
+
 typedef struct {
     ConfLineKind kind;
     uint32_t first, count; /* In `pairs`. The first is the one that names the node or partition. */

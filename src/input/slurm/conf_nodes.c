@@ -56,6 +56,12 @@ static int by_name(const void *left, const void *right) {
     return order != 0 ? order : (a->place.line > b->place.line) - (a->place.line < b->place.line);
 }
 
+void conf_list_node_keys(GPtrArray *keys) {
+    for (unsigned key = 0; key < NODE_KEYS; key++)
+        for (unsigned i = 0; i < 3 && node_keys[key][i] != NULL; i++)
+            g_ptr_array_add(keys, (char *)node_keys[key][i]);
+}
+
 static NodeValues values_of(const ConfLines *conf, const ConfLine *line, NodeValues values) {
     for (unsigned key = 0; key < NODE_KEYS; key++) {
         for (unsigned i = 0; i < 3 && node_keys[key][i] != NULL; i++) {

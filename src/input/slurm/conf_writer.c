@@ -222,7 +222,9 @@ bool conf_convert(const char *path, const char *encoding, WarningSink *warnings,
                   GError **error) {
     g_auto(Arena) paths = {0};
     g_auto(ConfLines) conf = {0};
-    if (!conf_lines_read(&conf, path, encoding, &paths, error)) return false;
+    if (!conf_lines_read(&conf, path, encoding, &paths, error) ||
+        !conf_check_spelling(&conf, error))
+        return false;
     g_autoptr(Scenario) scenario = scenario_of(&conf, ~(FeatureSet)0, warnings, error);
     if (scenario == NULL) return false;
     g_autofree const char **groups = g_new0(const char *, scenario->agents.count + 1);

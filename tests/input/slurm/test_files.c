@@ -146,6 +146,42 @@ Test(slurm_conf, bad_files_are_refused_at_their_place) {
                      cases[i][2]);
 }
 
+Test(slurm_conf, a_slip_in_a_key_that_matters_is_refused) {
+    static const char *const cases[][3] = {
+        {"PriorityWeightFairshar=1000", ":3:1", "'PriorityWeightFairshare'?"},
+        {"schedulerparamaters=defer", ":3:1", "'SchedulerParameters'?"},
+        {"KillWait=30 SelectTpye=select/linear", ":3:13", "'SelectType'?"},
+        {"Licensess=a:1", ":3:1", "'Licenses'?"},
+        {"PartitonName=q Nodes=n1", ":3:1", "'PartitionName'?"},
+        {"PartitionName=q Node=n1", ":3:17", "'Nodes'?"},
+        {"PartitionName=q MaxTme=5", ":3:17", "'MaxTime'?"},
+        {"NodeName=m RealMemroy=8000", ":3:12", "'RealMemory'?"},
+        {"PartitionName=q Nodes=n1\n MaxTime=5", ":4:2", "end the line before"},
+        {"bf_window=60", ":3:1", "put it in SchedulerParameters"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *conf = g_strconcat(ONE_NODE, cases[i][0], NULL);
+        expect_error(run(SLURM ONE_JOB, WORDS("slurm.conf", conf), NULL), cases[i][1], cases[i][2]);
+        g_autoptr(Reading) yaml = converted(conf);
+        cr_expect(yaml->error != NULL && strstr(yaml->error, cases[i][2]), "%s", cases[i][0]);
+    }
+}
+
+/* The real keys that are most like those that matter, one that is yet to come, and a slip in one
+ * that does not matter. */
+Test(slurm_conf, other_keys_pass_in_silence) {
+    g_autoptr(Simulated) it = run_well(
+        SLURM ONE_JOB,
+        WORDS(
+            "slurm.conf",
+            "SuspendRate=1 SuspendTimeout=9 RoutePlugin=x MaxJobId=9 MaxNodeCount=9 SwitchType=x\n"
+            "SchedulerPort=1 PrEpParameters=x PriorityParameters=x DisableRootJobs=NO\n"
+            "NewestKey=1 KilWait=30\n"
+            "NodeName=n1 Port=1 CpuBind=core TRESWeights=CPU=1 TmpDisk=1 NodeAddr=a\n"
+            "PartitionName=p Nodes=n1 Hidden=NO AllocNodes=ALL SuspendTimeout=9 Priority=2\n"),
+        NULL);
+    cr_expect_str_empty(it->warnings->str);
+}
+
 Test(slurm_conf, set_and_partitions_win_over_the_file) {
     const char *scenario =
         SLURM JOBS("{duration: 10, sbatch: -n1}, {id: b, duration: 1, sbatch: -n1}");
