@@ -7,6 +7,11 @@
 /* How far back an entry of the same instant is looked for. */
 enum { ENTRIES_SEARCHED = 16 };
 
+/* Its stages are only its nodes of each size, and change when it starts. */
+static bool is_told_as_one(const Job *job) {
+    return sbatch_has_shape(job->spec->sbatch);
+}
+
 static void job_submitted(Observer *observer, const Job *job) {
     Story *story = (Story *)observer;
     if (story->submitted || strcmp(job->spec->id, story->id) != 0) return;
@@ -15,13 +20,12 @@ static void job_submitted(Observer *observer, const Job *job) {
     story->engine->followed = job;
     story->submit = job->spec->submit;
     story->last_waits = OWN_NEW(story->engine->owner, uint32_t, job->spec->stage_count);
-    for (uint32_t i = 0; i < job->spec->stage_count; i++)
+    for (uint32_t i = 0; i < (is_told_as_one(job) ? 1 : job->spec->stage_count); i++)
         g_ptr_array_add(story->stage_names, g_strdup(job->spec->stages[i].name));
 }
 
-/* The stages of a job that has been reshaped are told of as one. */
 static uint32_t position_of(const Stage *stage) {
-    return stage->job->spec == stage->job->submitted ? stage->index : 0;
+    return is_told_as_one(stage->job) ? 0 : stage->index;
 }
 
 static void describe(const Story *story, const Stage *stage, StoryEntry *entry) {
@@ -97,12 +101,11 @@ static void note_wait(Story *story, const Stage *stage, WaitCause cause, Time ne
     Time now = story->engine->now;
     story->task_waits[cause] += (Int128)(next - now) * stage->waiting;
     if (position_of(stage) != stage->index) return;
-    bool is_reshaped = stage->job->spec != stage->job->submitted;
     StoryEntry entry = {.kind = STORY_WAITED,
                         .time = now,
                         .until = next,
                         .stage = stage->index,
-                        .tasks = is_reshaped ? gang_waiting(stage) : stage->waiting,
+                        .tasks = is_told_as_one(stage->job) ? gang_waiting(stage) : stage->waiting,
                         .cause = cause};
     describe(story, stage, &entry);
     uint32_t last = story->last_waits[stage->index];

@@ -71,9 +71,21 @@ typedef struct {
     Time cancelled_after;
 } Sbatch;
 
+/* As a `limit`: the longest that the job may have, which is what Partition_Limit and UNLIMITED mean
+ * in a log. TIME_UNSET would get DefaultTime, and TIME_FOREVER exceeds MaxTime. */
+#define LONGEST_LIMIT (TIME_FOREVER - 1)
+
 #define SBATCH_DEFAULTS ((Sbatch){.limit = TIME_UNSET, .cancelled_after = TIME_UNSET})
 
 /* Whether the job's Sbatch, and not its stages, says what it needs of the nodes. */
 static inline bool sbatch_has_shape(const Sbatch *sbatch) {
     return sbatch != NULL && (sbatch->text != NULL || sbatch->tasks > 0);
 }
+
+/* What the options come to together, on any cluster. */
+typedef struct {
+    uint32_t min_nodes, max_nodes; /* The second is UINT32_MAX if nothing bounds it. */
+    uint64_t tasks;                /* On `min_nodes`. */
+} SbatchExtent;
+
+SbatchExtent sbatch_extent(const Sbatch *sbatch);

@@ -66,6 +66,18 @@ const char *slurm_size_refusal(const SlurmConfig *config, const Sbatch *sbatch, 
     return NULL;
 }
 
+SbatchExtent sbatch_extent(const Sbatch *sbatch) {
+    uint32_t per_node = sbatch->tasks_per_node;
+    uint32_t tasks = sbatch->tasks;
+    uint32_t least = sbatch->min_nodes > 0 ? sbatch->min_nodes : MAX(sbatch->required_count, 1);
+    uint32_t most = sbatch->max_nodes > 0 ? sbatch->max_nodes : UINT32_MAX;
+    if (tasks == 0) return (SbatchExtent){least, most, (uint64_t)least * MAX(per_node, 1)};
+    if (sbatch->min_nodes == 0 && per_node > 0)
+        least = most = MAX(least, (tasks + per_node - 1) / per_node);
+    /* sbatch lowers a node count that is above the task count. */
+    return (SbatchExtent){MIN(least, tasks), MIN(most, tasks), tasks};
+}
+
 Time slurm_begin_time(const SlurmConfig *config, const Sbatch *sbatch, Time submitted) {
     Time begin = sbatch->begin;
     if (sbatch->begin_basis == BEGIN_IN_RUN) return begin;

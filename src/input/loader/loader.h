@@ -4,6 +4,7 @@
 #include "input/loader/format.h"
 #include "input/loader/load.h"
 #include "input/slurm/conf_lines.h"
+#include "input/slurm/sbatch.h"
 #include "input/traces/trace.h"
 #include "input/workload/generator.h"
 #include "input/workload/trace_cut.h"
@@ -44,6 +45,7 @@ typedef struct {
     Place first_asked[MAX_RESOURCES]; /* read_values.c */
     JobReader *jobs;                  /* read_jobs.c */
     Place dated_begin;                /* read_sbatch.c; of a --begin with a date. */
+    LargestAgent largest_agent;       /* read_sbatch.c */
     ConfLines slurm_conf;             /* read_slurm.c */
     NameGroup *added_agents;          /* read_events.c; by position in `events`. */
     VECTOR(Time) joins_at;            /* read_events.c; by AgentId, of those that join later. */

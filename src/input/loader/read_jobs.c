@@ -271,8 +271,6 @@ static bool set_account(Loader *loader, const KeyValue *fields, JobSpec *job, GE
 static bool read_sbatch_job(Loader *loader, const KeyValue *fields, JobSpec job, JobSink sink,
                             void *context, GError **error) {
     g_auto(SbatchLine) line = {0};
-    job.stages = &(StageSpec){0};
-    job.stage_count = 1;
     if (fields[JOB_CANCELLED_AFTER].node != NULL && !scenario_is_slurm(loader->scenario))
         return true;
     return read_sbatch(loader, fields, &line, &job, error) &&

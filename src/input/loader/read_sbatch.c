@@ -32,6 +32,7 @@ bool hand_over_sbatch_jobs(const KeyValue *fields, const SbatchLine *line, JobSp
         if (durations != NULL &&
             !duration_parse(node_item(durations, i)->text, &job.stages->duration, error))
             return error_locate(error, node_item(durations, i)->place);
+        VECTOR_FOREACH (stage, line->stages) stage->duration = job.stages->duration;
         if (line->indices.count > 0) {
             g_string_printf(id, "%s_%u", job.sbatch->array_id, line->indices.at[i]);
             job.id = id->str;
@@ -47,13 +48,16 @@ bool read_sbatch(Loader *loader, const KeyValue *fields, SbatchLine *line, JobSp
     const KeyValue *field = &fields[JOB_SBATCH];
     if (!check_sbatch_keys(fields, error) || !expect_scalar(field->node, "sbatch", error))
         return false;
-    *job->stages = (StageSpec){.duration = fields[JOB_DURATION].as.time,
-                               .priority = (int32_t)fields[JOB_PRIORITY].as.integer,
-                               .preemptible = fields[JOB_PREEMPTIBLE].as.flag};
+    StageSpec stage = {.duration = fields[JOB_DURATION].as.time,
+                       .priority = (int32_t)fields[JOB_PRIORITY].as.integer,
+                       .preemptible = fields[JOB_PREEMPTIBLE].as.flag};
     Sbatch *options = &line->options;
     if (!sbatch_parse(scenario, field->node->text, line, error) ||
-        !sbatch_describe(scenario, options, job->stages, error))
+        !sbatch_describe(scenario, &loader->largest_agent, stage, line, error))
         return error_locate(error, field->place);
+    job->stages = line->stages.at;
+    job->stage_count = line->stages.count;
+    job->together = job->stage_count > 1;
     if (fields[JOB_CANCELLED_AFTER].node != NULL) {
         options->cancelled_after = fields[JOB_CANCELLED_AFTER].as.time;
         if (options->array_size + options->dependency_count > 0 || options->begin > 0)

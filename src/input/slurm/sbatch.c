@@ -390,12 +390,6 @@ static bool read_words(Reader *reader, char **words, GError **error) {
     return true;
 }
 
-/* The tasks that the options imply at least. */
-static uint64_t least_tasks(const Sbatch *options) {
-    uint64_t nodes = MAX(MAX(options->min_nodes, options->required_count), 1);
-    return options->tasks > 0 ? options->tasks : nodes * MAX(options->tasks_per_node, 1);
-}
-
 bool sbatch_parse(Scenario *scenario, const char *text, SbatchLine *line, GError **error) {
     *line = (SbatchLine){SBATCH_DEFAULTS};
     Sbatch *options = &line->options;
@@ -403,7 +397,7 @@ bool sbatch_parse(Scenario *scenario, const char *text, SbatchLine *line, GError
     options->kills_on_invalid_dependency = scenario->slurm->scheduler.kill_invalid_depend;
     g_auto(GStrv) words = slurm_split_options(text, error);
     if (words == NULL || !read_words(&reader, words, error)) return false;
-    if (least_tasks(options) > MAX_JOB_TASKS / MAX(options->cpus_per_task, 1))
+    if (sbatch_extent(options).tasks > MAX_JOB_TASKS / MAX(options->cpus_per_task, 1))
         return fail(error, "the job asks for more than %d cpus", MAX_JOB_TASKS);
     options->text = arena_text(&scenario->arena, text);
     for (ResourceId r = 0; r < scenario_width(scenario); r++) {
@@ -414,58 +408,5 @@ bool sbatch_parse(Scenario *scenario, const char *text, SbatchLine *line, GError
     }
     GresRequest *kept = ARENA_NEW(&scenario->arena, GresRequest, options->gres_count);
     options->gres = memcpy(kept, reader.gres, options->gres_count * sizeof *kept);
-    return true;
-}
-
-static bool add_amount(ResourceSpace *space, Bag **bag, const char *name, double value,
-                       GError **error) {
-    ResourceId resource = space_resource(space, name, TYPE_SCALAR, error);
-    if (resource != NO_RESOURCE && value > 0)
-        bag_add_scalar(space, bag, resource, amount_from_value(space, value));
-    return resource != NO_RESOURCE;
-}
-
-static uint32_t common_divisor(uint32_t count, double amount) {
-    for (uint32_t rest = (uint32_t)fmod(amount, count); rest > 0;) {
-        uint32_t next = count % rest;
-        count = rest;
-        rest = next;
-    }
-    return count;
-}
-
-static double gres_total(const GresRequest *gres, uint32_t nodes) {
-    return MAX((double)gres->per_node * nodes, (double)gres->per_job);
-}
-
-/* With a node count, a task stands for a node. Without, what is asked of the fewest nodes is shared
- * out, and tasks are joined until each has whole devices: -n 8 --gpus=1 must not become 8 gpus. */
-bool sbatch_describe(Scenario *scenario, const Sbatch *options, StageSpec *stage, GError **error) {
-    ResourceSpace *space = scenario->space;
-    uint32_t tasks = (uint32_t)least_tasks(options);
-    uint32_t per_node = options->tasks_per_node > 0 ? options->tasks_per_node : tasks;
-    uint32_t nodes =
-        MIN(options->min_nodes > 0 ? options->min_nodes : (tasks + per_node - 1) / per_node, tasks);
-    stage->tasks = options->min_nodes > 0 ? nodes : tasks;
-    for (uint32_t i = 0; options->min_nodes == 0 && i < options->gres_count; i++)
-        stage->tasks = common_divisor(stage->tasks, gres_total(&options->gres[i], nodes));
-    stage->gang = true;
-    stage->spread = options->min_nodes > 1;
-    stage->estimate = options->limit != TIME_UNSET ? options->limit : TIME_FOREVER;
-    uint32_t each = (tasks + stage->tasks - 1) / stage->tasks;
-    double cpus = (double)each * MAX(options->cpus_per_task, 1);
-    double memory = (double)options->memory.megabytes;
-    memory =
-        options->memory.basis == MEMORY_PER_CPU ? memory * cpus : memory * nodes / stage->tasks;
-    g_autoptr(Bag) demand = NULL;
-    if (!add_amount(space, &demand, "cpus", cpus, error) ||
-        !add_amount(space, &demand, "mem", ceil(memory), error))
-        return false;
-    for (const GresRequest *it = options->gres; it < options->gres + options->gres_count; it++) {
-        double amount =
-            ceil(MAX(gres_total(it, nodes) / stage->tasks, (double)it->per_task * each));
-        bag_add_scalar(space, &demand, it->resource, amount_from_value(space, amount));
-    }
-    stage->demand = scenario_share_bag(scenario, demand);
     return true;
 }

@@ -3,7 +3,6 @@
 #include "input/traces/sacct_log.h"
 
 #include "input/slurm/conf.h"
-#include "scenario/longest_limit.h"
 
 #include <string.h>
 

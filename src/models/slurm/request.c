@@ -1,8 +1,6 @@
 /* From a job's options, or from its stages, to what it asks of one partition. */
 #include "models/slurm/internal.h"
 
-#include "scenario/longest_limit.h"
-
 #define MINUTE (60 * TIME_SECOND)
 #define YEAR (MINUTE * 1440 * 365) /* What Slurm takes an unlimited job to last. */
 
@@ -31,24 +29,6 @@ static bool fit_max_memory(Component *component, SlurmMemory *memory, SlurmMemor
     return true;
 }
 
-static void count_nodes_and_cpus(Component *component, const Sbatch *sbatch) {
-    uint32_t per_node = sbatch->tasks_per_node;
-    uint32_t least = MAX(sbatch->min_nodes, 1);
-    uint32_t most = sbatch->max_nodes > 0 ? sbatch->max_nodes : SLURM_UNLIMITED;
-    if (sbatch->min_nodes == 0) least = MAX(least, sbatch->required_count);
-    if (sbatch->min_nodes == 0 && per_node > 0 && sbatch->tasks > 0)
-        least = most = MAX(least, (uint32_t)divide_up(sbatch->tasks, per_node));
-    uint32_t tasks = sbatch->tasks > 0 ? sbatch->tasks : least * MAX(per_node, 1);
-    /* sbatch lowers a node count that is above the task count. */
-    component->min_nodes = MIN(least, tasks);
-    component->max_nodes = sbatch->tasks > 0 ? MIN(most, tasks) : most;
-    component->wanted_nodes = sbatch->max_nodes > 0 ? component->max_nodes : component->min_nodes;
-    component->tasks_per_node = per_node;
-    component->cpus_per_task = MAX(sbatch->cpus_per_task, 1);
-    component->node_cpus = component->cpus_per_task * MAX(per_node, 1);
-    component->cpus = component->cpus_per_task * tasks;
-}
-
 static void add_gres(const Controller *controller, Component *component, const GresRequest *gres) {
     SlurmNeed need = {controller->nodes.column_of[gres->resource], gres->per_node, gres->per_task};
     if (gres->per_job > 0) component->gpus = gres->per_job;
@@ -61,7 +41,14 @@ static void add_gres(const Controller *controller, Component *component, const G
 
 static bool from_sbatch(const Controller *controller, Component *component, const Sbatch *sbatch,
                         const SlurmPartition *partition) {
-    count_nodes_and_cpus(component, sbatch);
+    SbatchExtent extent = sbatch_extent(sbatch);
+    component->min_nodes = extent.min_nodes;
+    component->max_nodes = extent.max_nodes;
+    component->wanted_nodes = sbatch->max_nodes > 0 ? extent.max_nodes : extent.min_nodes;
+    component->tasks_per_node = sbatch->tasks_per_node;
+    component->cpus_per_task = MAX(sbatch->cpus_per_task, 1);
+    component->node_cpus = component->cpus_per_task * MAX(sbatch->tasks_per_node, 1);
+    component->cpus = component->cpus_per_task * (int64_t)extent.tasks;
     SlurmMemory memory =
         sbatch->memory.basis != MEMORY_BY_DEFAULT ? sbatch->memory : partition->default_memory;
     bool is_allowed = fit_max_memory(component, &memory, partition->max_memory);

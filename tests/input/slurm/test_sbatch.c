@@ -76,6 +76,57 @@ Test(sbatch, reads_options_as_they_are_pasted) {
     }
 }
 
+/* Three nodes of 8 cpus, 8000 MB and 2 gpus, all held by `full`. */
+static char *behind_a_full_cluster(const char *options) {
+    return g_strdup_printf(
+        "cluster: [{name: n, count: 3, resources: {cpus: 8, mem: 8000, gpus: 2}}]\n"
+        "scheduler: {model: slurm}\nslurm: {set: {DefMemPerCPU: 1}}\nuntil: 50\n"
+        "workload: {jobs: [{id: full, duration: 99, sbatch: -N3 --exclusive}, "
+        "{id: a, duration: 1, sbatch: %s}]}\n",
+        options);
+}
+
+Test(sbatch, a_job_that_waits_has_its_totals_on_the_fewest_nodes) {
+    static const char *const columns[] = {"tasks", "cpus", "mem", "gpus"};
+    static const struct {
+        const char *options;
+        double expected[G_N_ELEMENTS(columns)];
+    } cases[] = {{"-n 7 --mem=1000", {1, 7, 1000, 0}},
+                 {"-n 17 --mem=1000", {3, 17, 3000, 0}},
+                 {"-n 5 -c 3", {3, 15, 0, 0}}, /* Two tasks fit on a node. */
+                 {"-n 3 --mem-per-cpu=3000", {2, 3, 9000, 0}},
+                 {"-n 3 --gpus-per-task=1", {2, 3, 0, 3}},
+                 {"-N 3 -n 7 --gpus=5 --mem-per-cpu=10", {3, 7, 70, 5}},
+                 {"-n 5 --ntasks-per-node=2 --gres=gpu:1", {3, 5, 0, 3}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = behind_a_full_cluster(cases[i].options);
+        g_autoptr(Simulated) it = SIMULATE(.text = text);
+        cr_expect_eq(simulated_metric(it, "jobs_rejected"), 0, "%s", cases[i].options);
+        for (size_t j = 0; j < G_N_ELEMENTS(columns); j++)
+            cr_expect_eq(simulated_job(it, "a", columns[j]), cases[i].expected[j], "%s: %s",
+                         cases[i].options, columns[j]);
+    }
+}
+
+Test(sbatch, other_models_run_just_its_totals) {
+    g_autofree char *text = behind_a_full_cluster("-N 3 -n 7 --gpus=5 --mem-per-cpu=10");
+    g_autoptr(Simulated) it = SIMULATE(.text = text, .set = WORDS("scheduler.model=queue",
+                                                                  "ignore=[sbatch]", "until=999"));
+    cr_expect_eq(simulated_metric(it, "jobs_finished"), 2);
+    cr_expect_eq(simulated_job(it, "a", "cpus"), 7);
+    cr_expect_eq(simulated_job(it, "a", "gpus"), 5);
+}
+
+Test(sbatch, explain_counts_the_nodes_of_a_job_that_waits) {
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autofree char *text = behind_a_full_cluster("-n 17");
+    scratch_write(folder, "s.yaml", text);
+    g_autoptr(Invocation) said = invoke_in(folder, WORDS("explain", "s.yaml", "--job", "a"));
+    cr_expect(strstr(said->out, "0s  3 tasks ready") && strstr(said->out, "0s  3 tasks waited") &&
+                  !strstr(said->out, "stage"),
+              "%s", said->out);
+}
+
 Test(sbatch, a_type_of_gpu_is_no_other_attribute) {
     static const char *const options[] = {"--gres=gpu:a100:1", "--gres=gpu:ib:1", "-G epyc:1"};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
