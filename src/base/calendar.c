@@ -39,7 +39,8 @@ static inline void put_in_bucket(Calendar *calendar, Due due) {
 /* After the horizon has moved. Few of those within it are out of order. */
 static void file_again(Calendar *calendar, const DueList *list) {
     DueList *sorted = &calendar->sorted;
-    VECTOR_FOREACH (due, *list) {
+    for (uint32_t i = 0, count = list->count; i < count; i++) {
+        const Due *due = &list->at[i];
         if (due->time > calendar->horizon) {
             put_in_bucket(calendar, *due);
             continue;
@@ -70,8 +71,14 @@ static void empty(DueList *bucket) {
     *bucket = (DueList){0};
 }
 
+static Time earliest(const DueList *bucket) {
+    Time time = TIME_FOREVER;
+    for (uint32_t i = 0; i < bucket->count; i++) time = MIN(time, bucket->at[i].time);
+    return time;
+}
+
 /* A horizon anywhere within the first bucket leaves every other bucket as it is. At its end, the
- * bucket is sorted; at its start, it goes to the levels below. */
+ * bucket is sorted; at its earliest entry, the later ones go to the levels below. */
 __attribute__((noinline)) static void move_horizon_on(Calendar *calendar) {
     DueList *sorted = &calendar->sorted;
     sorted->count -= calendar->passed;
@@ -80,8 +87,7 @@ __attribute__((noinline)) static void move_horizon_on(Calendar *calendar) {
     while (sorted->count < BATCH && calendar->far_count > 0) {
         Time span = 0;
         DueList *bucket = take_first_bucket(calendar, &span);
-        Time start = bucket->at[0].time & ~span;
-        calendar->horizon = bucket->count <= BATCH ? start | span : start;
+        calendar->horizon = bucket->count <= BATCH ? bucket->at[0].time | span : earliest(bucket);
         file_again(calendar, bucket);
         empty(bucket);
     }

@@ -79,14 +79,17 @@ static void note_rounding(Engine *engine, Agent *agent, AccountId account, const
     drift_note(engine->rounding.max_drift, r, agent->free[r], agent->exact_free[r]);
 }
 
-void accounting_charge(Engine *engine, Agent *agent, const Stage *stage, int sign) {
-    const Bag *demand = stage->spec->demand;
-    bag_accumulate(demand, -sign, agent->free);
-    internal(engine)->revision++;
-    if (G_LIKELY(agent->exact_free == NULL)) return;
-    accounting_add_exact(engine, demand, -sign, agent->exact_free);
-    BAG_FOREACH_SCALAR (entry, demand)
+__attribute__((noinline)) static void charge_exactly(Engine *engine, Agent *agent,
+                                                     const Stage *stage, int sign) {
+    accounting_add_exact(engine, stage->spec->demand, -sign, agent->exact_free);
+    BAG_FOREACH_SCALAR (entry, stage->spec->demand)
         note_rounding(engine, agent, stage->job->account, entry, sign);
+}
+
+void accounting_charge(Engine *engine, Agent *agent, const Stage *stage, int sign) {
+    bag_accumulate(stage->spec->demand, -sign, agent->free);
+    internal(engine)->revision++;
+    if (G_UNLIKELY(agent->exact_free != NULL)) charge_exactly(engine, agent, stage, sign);
 }
 
 Exact accounting_exact_free(const Engine *engine, const Agent *agent, ResourceId resource) {
@@ -132,8 +135,8 @@ void accounting_read_drift(const Engine *engine, double *drift) {
     }
 }
 
-uint64_t tasks_that_fit(const Engine *engine, const Exact *room, const Bag *demand,
-                        uint64_t enough) {
+__attribute__((noinline)) uint64_t tasks_that_fit(const Engine *engine, const Exact *room,
+                                                  const Bag *demand, uint64_t enough) {
     uint64_t tasks = enough;
     BAG_FOREACH_SCALAR (entry, demand) {
         if (!is_counted(engine, entry->resource)) continue;

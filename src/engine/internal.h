@@ -166,7 +166,7 @@ void stages_pass_delays(Engine *engine);
 
 /* progress.c */
 void progress_measure_chains(Stage *const *stages, uint32_t count); /* A new job's, by index. */
-void progress_divide(Job *job);                                     /* A new one, into parts. */
+void progress_divide(Job *job);                                     /* A new one of many stages. */
 void progress_note_start(const Engine *engine, const Task *task);
 void progress_note_stop(const Engine *engine, const Task *task); /* It begins to save. */
 /* Both are for an attempt that ends now. */

@@ -3,6 +3,7 @@
  * A stage is open from when its parents have finished until it has no task waiting or running.
  * A job ends when no stage is open. */
 #include "engine/internal.h"
+#include "engine/progress.h"
 
 static void announce_waiting(Engine *engine, Stage *stage, uint32_t count) {
     engine->tasks_waiting += count;
@@ -53,7 +54,7 @@ static void open_stage(Engine *engine, Stage *stage) {
         stage->due_order = time_heap_push(&internal(engine)->delays, ready, 0, stage->slot);
 }
 
-static void link_parents(const Job *job) {
+__attribute__((noinline)) static void link_parents(const Job *job) {
     g_autofree Stage **by_index = g_new(Stage *, job->spec->stage_count);
     for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
         by_index[stage->index] = stage;
@@ -66,7 +67,7 @@ static void link_parents(const Job *job) {
     progress_measure_chains(by_index, job->spec->stage_count);
 }
 
-static void add_stages(Engine *engine, Job *job) {
+static inline void add_stages(Engine *engine, Job *job) {
     bool has_parents = false;
     for (uint32_t index = job->spec->stage_count; index-- > 0;) {
         const StageSpec *spec = &job->spec->stages[index];
@@ -87,7 +88,8 @@ static void add_stages(Engine *engine, Job *job) {
         has_parents |= spec->after_count > 0;
     }
     if (has_parents) link_parents(job);
-    progress_divide(job);
+    job->parts = NULL;
+    if (job->spec->stage_count > STAGES_PER_LEAF) progress_divide(job);
 }
 
 /* A job for a role that its framework has dropped goes to the framework's first role instead. */
@@ -127,7 +129,7 @@ static Job *new_job(Engine *engine, const JobSpec *spec) {
     return job;
 }
 
-static void discard_stages(Engine *engine, Job *job) {
+static inline void discard_stages(Engine *engine, Job *job) {
     EngineInternal *own = internal(engine);
     for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
         for (const Retry *retry = stage->first_retry; retry != NULL; retry = retry->next)

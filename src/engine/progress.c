@@ -59,9 +59,7 @@ void progress_measure_chains(Stage *const *stages, uint32_t count) {
     }
 }
 
-void progress_divide(Job *job) {
-    job->parts = NULL;
-    if (job->spec->stage_count <= STAGES_PER_LEAF) return;
+__attribute__((noinline)) void progress_divide(Job *job) {
     uint32_t leaf = job_first_leaf(job);
     job->parts = g_new0(StageRange, 2 * (size_t)leaf);
     for (uint32_t part = 1; part < 2 * leaf; part++) job->parts[part].changes = job->changes;

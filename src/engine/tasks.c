@@ -2,7 +2,8 @@
 #include "engine/internal.h"
 #include "engine/progress.h"
 
-static bool has_cards(const Engine *engine, const Stage *stage, const Binding *binding) {
+__attribute__((noinline)) static bool has_cards(const Engine *engine, const Stage *stage,
+                                                const Binding *binding) {
     CardSet chosen;
     return devices_choose(engine, binding, stage->spec->demand, &chosen);
 }

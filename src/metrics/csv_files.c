@@ -1,5 +1,6 @@
 #include "metrics/internal.h"
 
+#include "base/cache.h"
 #include "metrics/job_columns.h"
 #include "resource/bag_text.h"
 
@@ -61,8 +62,14 @@ struct CsvFiles {
     CsvName *frameworks, *roles, *agents;
     CsvName job_statuses[JOB_UNFINISHED + 1], task_statuses[TASK_PREEMPTED + 1];
     char *cards; /* Room for the text of any task's. */
+    Bag *demand; /* Of an earlier task; a reference. Most ask for what the one before did. */
+    CsvName demand_cells;
     KnownShare shares[1 << KNOWN_SHARE_BITS];
 };
+
+static void drop_demand(CsvFiles *files) {
+    bag_unref(files->demand);
+}
 
 static size_t cards_text_size(const ResourceSpace *space) {
     size_t size = MAX_CARDS * sizeof "255" + NUMBER_TEXT_SIZE;
@@ -86,7 +93,8 @@ static void put_amounts(const CsvFiles *files, CsvWriter *csv, const Bag *bag) {
 }
 
 /* "0 1", or among several devices "gpus:0 1;fpgas:0". */
-static void put_cards(const CsvFiles *files, CsvWriter *csv, const Task *task) {
+__attribute__((noinline)) static void put_cards(const CsvFiles *files, CsvWriter *csv,
+                                                const Task *task) {
     const ResourceSpace *space = files->scope->engine->space;
     char *text = files->cards;
     char *end = text;
@@ -141,6 +149,7 @@ CsvFiles *csv_files_open(const MetricScope *scope, const char *folder, bool task
     const Engine *engine = scope->engine;
     CsvFiles *files = OWN_NEW(scope->owner, CsvFiles, 1);
     files->scope = scope;
+    OWN(scope->owner, files, drop_demand);
     files->cards = OWN_NEW(scope->owner, char, cards_text_size(engine->space));
     files->texts = OWN(scope->owner, g_string_chunk_new(1 << 12), g_string_chunk_free);
     for (JobStatus status = 0; status <= JOB_UNFINISHED; status++)
@@ -174,6 +183,11 @@ bool csv_files_close(CsvFiles *files, GError **error) {
     return true;
 }
 
+void csv_files_prefetch(const CsvFiles *files, const Job *job) {
+    prefetch_bytes(&files->frameworks[job->framework], sizeof(CsvName));
+    prefetch_bytes(&files->roles[job->role], sizeof(CsvName));
+}
+
 void csv_files_write_job(CsvFiles *files, const Job *job, const JobTimes *times) {
     CsvWriter *csv = files->csv[FILE_JOBS];
     csv_put_text(csv, job->spec->id);
@@ -192,9 +206,23 @@ void csv_files_write_job(CsvFiles *files, const Job *job, const JobTimes *times)
     csv_end_row(csv);
 }
 
-void csv_files_write_task(CsvFiles *files, const Task *task) {
+static void put_demand(CsvFiles *files, CsvWriter *csv, Bag *demand) {
+    CsvName *cells = &files->demand_cells;
+    if (demand == files->demand) {
+        csv_put_name(csv, cells);
+        return;
+    }
+    const char *start = csv_room(csv, (size_t)MAX_RESOURCES * NUMBER_TEXT_SIZE);
+    put_amounts(files, csv, demand);
+    size_t length = (size_t)(csv->next - start) - 1;
+    if (length > sizeof cells->start) return;
+    cells->length = (uint32_t)length;
+    memcpy(cells->start, start, sizeof cells->start);
+    bag_replace(&files->demand, bag_ref(demand));
+}
+
+__attribute__((noinline)) void csv_files_write_task(CsvFiles *files, const Task *task) {
     CsvWriter *csv = files->csv[FILE_TASKS];
-    if (csv == NULL) return;
     const Stage *stage = task->stage;
     csv_put_text(csv, stage->job->spec->id);
     csv_put_name(csv, &files->frameworks[stage->job->framework]);
@@ -209,7 +237,7 @@ void csv_files_write_task(CsvFiles *files, const Task *task) {
                           task->status == TASK_RUNNING ? TIME_UNSET : task->finish};
     csv_put_times(csv, times, G_N_ELEMENTS(times));
     csv_put_name(csv, &files->task_statuses[task->status]);
-    put_amounts(files, csv, stage->spec->demand);
+    put_demand(files, csv, stage->spec->demand);
     if (task->cards != NULL)
         put_cards(files, csv, task);
     else

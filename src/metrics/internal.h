@@ -145,7 +145,6 @@ typedef struct ResourceMetrics ResourceMetrics;
 ResourceMetrics *resource_metrics_new(const MetricScope *scope, bool rounds_grants);
 
 void resource_metrics_prefetch(const ResourceMetrics *metrics, AccountId account);
-void resource_metrics_task_started(ResourceMetrics *metrics, const Task *task);
 void resource_metrics_task_ended(ResourceMetrics *metrics, const Task *task);
 /* In the first settled state, the last, and each in which the capacity may have changed. */
 void resource_metrics_settle_capacity(ResourceMetrics *metrics);
@@ -234,8 +233,9 @@ CsvFiles *csv_files_open(const MetricScope *scope, const char *folder, bool task
 bool csv_files_failed(const CsvFiles *files); /* Whether a write has failed so far. */
 bool csv_files_close(CsvFiles *files, GError **error);
 
+void csv_files_prefetch(const CsvFiles *files, const Job *job);
 void csv_files_write_job(CsvFiles *files, const Job *job, const JobTimes *times);
-void csv_files_write_task(CsvFiles *files, const Task *task);       /* If they are wanted. */
+void csv_files_write_task(CsvFiles *files, const Task *task);       /* They must be wanted. */
 void csv_files_write_event(CsvFiles *files, const LogEntry *entry); /* They must be wanted. */
 void csv_files_write_sample(CsvFiles *files, Time time, const Sample *sample,
                             const FairnessOfSample *fairness);

@@ -44,8 +44,7 @@ void csv_put_amounts(CsvWriter *csv, const MetricScope *scope, const double *amo
 }
 
 /* Its critical path, were the estimates right. */
-static Time estimate_of(const JobSpec *job) {
-    if (job->stage_count == 1) return time_add(job->stages->delay, job->stages->estimate);
+__attribute__((noinline)) static Time estimate_of_stages(const JobSpec *job) {
     g_autofree StageSpec *stages = g_memdup2(job->stages, job->stage_count * sizeof(StageSpec));
     for (uint32_t i = 0; i < job->stage_count; i++) stages[i].duration = stages[i].estimate;
     JobSpec as_told = {.stages = stages, .stage_count = job->stage_count};
@@ -53,8 +52,13 @@ static Time estimate_of(const JobSpec *job) {
     return as_told.critical_path;
 }
 
+static Time estimate_of(const JobSpec *job) {
+    return job->stage_count == 1 ? time_add(job->stages->delay, job->stages->estimate)
+                                 : estimate_of_stages(job);
+}
+
 /* A number stays one: -1 gets no apostrophe. */
-static void put_kept(CsvWriter *csv, const char *text) {
+__attribute__((noinline)) static void put_kept(CsvWriter *csv, const char *text) {
     if (text != NULL && number_parse(text, &(double){0}))
         csv_put_cells(csv, text);
     else

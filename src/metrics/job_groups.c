@@ -25,7 +25,6 @@ static void tasks_withdrawn(Observer *observer, const Stage *stage) {
 
 static void task_started(Observer *observer, const Task *task) {
     job_metrics_task_started(((JobGroups *)observer)->jobs, task);
-    resource_metrics_task_started(((JobGroups *)observer)->resources, task);
 }
 
 static void task_ended(Observer *observer, const Task *task) {

@@ -136,7 +136,7 @@ static void compare_with_record(JobMetrics *metrics, AccountId account, Time wai
     durations_add(metrics->recorded_waits, account, recorded, 1);
 }
 
-JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job) {
+__attribute__((flatten)) JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job) {
     g_assert(job->status != JOB_ALIVE);
     AccountId account = scope_account(metrics->scope, job);
     Counts *counts = &metrics->counts[account];
@@ -265,7 +265,7 @@ void job_metrics_prefetch(JobMetrics *metrics, AccountId account, const Job *job
     prefetch_bytes(&metrics->counts[account], sizeof(Counts));
     durations_prefetch(job != NULL ? metrics->waits : metrics->task_waits, account);
     if (job == NULL) return;
-    prefetch(slots_at(&metrics->queued, job->slot));
+    prefetch_bytes(slots_at(&metrics->queued, job->slot), sizeof(Queued));
     durations_prefetch(metrics->queued_times, account);
     durations_prefetch(metrics->turnarounds, account);
     durations_prefetch(metrics->slowdowns, account);

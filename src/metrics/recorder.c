@@ -26,7 +26,7 @@ struct Recorder {
     CsvFiles *files;                   /* NULL without a folder. */
     Time sample_due;
     uint32_t instants;
-    bool cluster_changed, is_started;
+    bool cluster_changed, is_started, writes_tasks;
 };
 
 static void job_submitted(Observer *observer, const Job *job) {
@@ -38,7 +38,8 @@ static void job_submitted(Observer *observer, const Job *job) {
                                 job_metrics_waiting_jobs(recorder->jobs));
 }
 
-static void tasks_ready(Observer *observer, const Stage *stage, uint32_t count) {
+__attribute__((flatten)) static void tasks_ready(Observer *observer, const Stage *stage,
+                                                 uint32_t count) {
     Recorder *recorder = (Recorder *)observer;
     holdings_add_waiting(&recorder->holdings, stage, count);
     job_metrics_tasks_ready(recorder->jobs, stage, count);
@@ -50,19 +51,18 @@ static void tasks_withdrawn(Observer *observer, const Stage *stage) {
     job_metrics_tasks_withdrawn(recorder->jobs, stage);
 }
 
-static void task_started(Observer *observer, const Task *task) {
+__attribute__((flatten)) static void task_started(Observer *observer, const Task *task) {
     Recorder *recorder = (Recorder *)observer;
     holdings_task_started(&recorder->holdings, task);
     job_metrics_task_started(recorder->jobs, task);
-    resource_metrics_task_started(recorder->resources, task);
 }
 
-static void task_ended(Observer *observer, const Task *task) {
+__attribute__((flatten)) static void task_ended(Observer *observer, const Task *task) {
     Recorder *recorder = (Recorder *)observer;
     holdings_task_ended(&recorder->holdings, task);
     job_metrics_task_ended(recorder->jobs, task);
     resource_metrics_task_ended(recorder->resources, task);
-    if (recorder->files != NULL) csv_files_write_task(recorder->files, task);
+    if (recorder->writes_tasks) csv_files_write_task(recorder->files, task);
 }
 
 static void job_ended(Observer *observer, const Job *job) {
@@ -91,7 +91,7 @@ static void sampled(void *context, Time time, const Sample *sample, bool repeate
     if (recorder->files != NULL) csv_files_write_sample(recorder->files, time, sample, fairness);
 }
 
-static void settle_capacity(Recorder *recorder) {
+__attribute__((noinline)) static void settle_capacity(Recorder *recorder) {
     recorder->cluster_changed = false;
     resource_metrics_settle_capacity(recorder->resources);
     share_metrics_settle_capacity(recorder->shares);
@@ -101,16 +101,19 @@ static bool is_sound(const Recorder *recorder, GError **error) {
     return sampler_check(recorder->sampler, error) && spill_check(&recorder->spill, error);
 }
 
-static void settled(Observer *observer, Time next) {
+__attribute__((noinline)) static void sample_and_check(Recorder *recorder, Time next) {
+    if (next > recorder->sample_due)
+        recorder->sample_due = sampler_advance(recorder->sampler, next);
+    if (!is_sound(recorder, NULL) || (recorder->files != NULL && csv_files_failed(recorder->files)))
+        engine_interrupt(recorder->engine);
+}
+
+__attribute__((flatten)) static void settled(Observer *observer, Time next) {
     Recorder *recorder = (Recorder *)observer;
     if (recorder->cluster_changed) settle_capacity(recorder);
     share_metrics_settle(recorder->shares);
-    if (next > recorder->sample_due)
-        recorder->sample_due = sampler_advance(recorder->sampler, next);
-    else if (++recorder->instants % INSTANTS_BETWEEN_CHECKS != 0)
-        return;
-    if (!is_sound(recorder, NULL) || (recorder->files != NULL && csv_files_failed(recorder->files)))
-        engine_interrupt(recorder->engine);
+    if (next > recorder->sample_due || ++recorder->instants % INSTANTS_BETWEEN_CHECKS == 0)
+        sample_and_check(recorder, next);
 }
 
 /* Brings every integral up to now. */
@@ -126,7 +129,9 @@ static void prefetch_figures(Observer *observer, AccountId account, const Job *j
     const Recorder *recorder = (Recorder *)observer;
     share_metrics_prefetch(recorder->shares, account);
     job_metrics_prefetch(recorder->jobs, account, job);
+    if (job == NULL) return;
     resource_metrics_prefetch(recorder->resources, account);
+    if (recorder->files != NULL) csv_files_prefetch(recorder->files, job);
 }
 
 Recorder *recorder_new(Engine *engine, const Scheduler *scheduler, RecorderOptions options) {
@@ -176,6 +181,7 @@ bool recorder_start(Recorder *recorder, GError **error) {
         recorder->files = csv_files_open(&recorder->scope, options.folder, !options.no_tasks,
                                          options.log_events, error);
         if (recorder->files == NULL) return false;
+        recorder->writes_tasks = !options.no_tasks;
         if (options.log_events) recorder->observer.logged = logged;
     }
     engine_observe(recorder->engine, &recorder->observer);

@@ -18,6 +18,7 @@ struct ResourceMetrics {
     Time capacity_since;
     Sum capacity_time[MAX_RESOURCES]; /* In cpus or MB, times microseconds. */
     SampledMean stranded[MAX_RESOURCES], fragmentation[MAX_RESOURCES];
+    TaskExcess excess;
 };
 
 ResourceMetrics *resource_metrics_new(const MetricScope *scope, bool rounds_grants) {
@@ -25,6 +26,7 @@ ResourceMetrics *resource_metrics_new(const MetricScope *scope, bool rounds_gran
     ResourceMetrics *metrics = OWN_NEW(scope->owner, ResourceMetrics, 1);
     metrics->scope = scope;
     metrics->rounds_grants = rounds_grants;
+    task_excess_init(&metrics->excess, scope);
     metrics->usage =
         OWN_NEW(scope->owner, Usage, ((size_t)scope->last_account + 1) * engine->width);
     return metrics;
@@ -34,32 +36,27 @@ static Usage *usage_of(const ResourceMetrics *metrics, AccountId account) {
     return &metrics->usage[(size_t)account * metrics->scope->engine->width];
 }
 
-void resource_metrics_task_started(ResourceMetrics *metrics, const Task *task) {
-    if (!window_holds(&metrics->scope->window, task->start)) return;
-    const ResourceSpace *space = metrics->scope->engine->space;
-    Usage *usage = usage_of(metrics, scope_account(metrics->scope, task->stage->job));
-    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
-        Exact error = amount_quantization(space, entry->booked, entry->exact);
-        usage[entry->resource].written += (WholeAmount)entry->exact;
-        if (error != 0) usage[entry->resource].quantization += (WholeAmount)error;
-    }
+static void add_written(const ResourceSpace *space, Usage *usage, const BagEntry *entry) {
+    Exact error = amount_quantization(space, entry->booked, entry->exact);
+    usage->written += (WholeAmount)entry->exact;
+    if (error != 0) usage->quantization += (WholeAmount)error;
 }
 
-static void add_excess(const Engine *engine, Usage *usage, const Task *task, double length) {
-    Int128 excess[MAX_RESOURCES];
-    task_excess(engine, task, excess);
-    for (uint32_t r = 0; r < engine->width; r++) {
-        if (excess[r] == 0) continue;
-        double booked = engine->space->arithmetic == ARITHMETIC_FLOAT
-                            ? whole_value(engine->space, (WholeAmount)excess[r])
-                            : (double)(int64_t)excess[r];
-        sum_add(&usage[r].granted_extra, booked * length);
-        if (booked > 0) sum_add(&usage[r].waste, booked * length);
+static void add_excess(ResourceMetrics *metrics, Usage *usage, const Task *task, double length) {
+    const ResourceSpace *space = metrics->scope->engine->space;
+    task_excess_read(&metrics->excess, task);
+    VECTOR_FOREACH (gap, metrics->excess) {
+        double booked = space->arithmetic == ARITHMETIC_FLOAT
+                            ? whole_value(space, (WholeAmount)gap->amount)
+                            : (double)(int64_t)gap->amount;
+        sum_add(&usage[gap->resource].granted_extra, booked * length);
+        if (booked > 0) sum_add(&usage[gap->resource].waste, booked * length);
     }
 }
 
 /* The parts of an attempt that do not bring its task nearer to its finish. */
-static void add_costs(ResourceMetrics *metrics, Usage *usage, const Task *task, double length) {
+__attribute__((noinline)) static void add_costs(ResourceMetrics *metrics, Usage *usage,
+                                                const Task *task, double length) {
     const Engine *engine = metrics->scope->engine;
     double work = window_overlap(&metrics->scope->window, task_work_start(engine, task),
                                  task_work_end(engine, task));
@@ -76,11 +73,14 @@ void resource_metrics_task_ended(ResourceMetrics *metrics, const Task *task) {
     const Engine *engine = metrics->scope->engine;
     double length = window_overlap(&metrics->scope->window, task->start, engine->now);
     Usage *usage = usage_of(metrics, scope_account(metrics->scope, task->stage->job));
-    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand)
+    bool is_measured = window_holds(&metrics->scope->window, task->start);
+    BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
         sum_add(&usage[entry->resource].used, entry->booked * length);
+        if (is_measured) add_written(engine->space, &usage[entry->resource], entry);
+    }
     if (task->status != TASK_FINISHED || task->past != NULL)
         add_costs(metrics, usage, task, length);
-    if (task_has_own_grant(task)) add_excess(engine, usage, task, length);
+    if (task_has_own_grant(task)) add_excess(metrics, usage, task, length);
 }
 
 void resource_metrics_settle_capacity(ResourceMetrics *metrics) {

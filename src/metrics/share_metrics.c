@@ -48,12 +48,16 @@ static double dominant_share(const ShareMetrics *metrics, AccountGroupId group) 
     return share;
 }
 
-static bool contends(const Holdings *holdings, AccountGroupId id) {
-    if (!holdings->may_abstain) return holdings->groups[id].waiting > 0;
-    const AccountGroup *group = &holdings->scope->groups.at[id];
+__attribute__((noinline)) static bool wants_to_start(const Holdings *holdings,
+                                                     const AccountGroup *group) {
     for (uint32_t i = 0; i < group->members.count; i++)
         if (holdings_wanted(holdings, group->members.at[i]) > 0) return true;
     return false;
+}
+
+static bool contends(const Holdings *holdings, AccountGroupId id) {
+    return holdings->may_abstain ? wants_to_start(holdings, &holdings->scope->groups.at[id])
+                                 : holdings->groups[id].waiting > 0;
 }
 
 /* Adds a share to the index, or with a `sign` of -1 takes it out. */

@@ -28,10 +28,8 @@ void bag_recycle(Bag *bag) {
 #endif
 }
 
-/* Makes `*place` a bag that nobody shares, with room for `room` entries. */
-static Bag *make_writable(Bag **place, uint32_t room) {
+__attribute__((noinline)) static Bag *replace_by_copy(Bag **place, uint32_t room) {
     Bag *old = *place;
-    if (old->references == 1 && room <= 1U << old->size_class) return old;
     Bag *bag = allocate(old->space, room);
     bag->count = old->count;
     for (uint32_t i = 0; i < old->count; i++) {
@@ -40,6 +38,13 @@ static Bag *make_writable(Bag **place, uint32_t room) {
     }
     bag_replace(place, bag);
     return bag;
+}
+
+/* Makes `*place` a bag that nobody shares, with room for `room` entries. */
+static inline Bag *make_writable(Bag **place, uint32_t room) {
+    Bag *bag = *place;
+    return bag->references == 1 && room <= 1U << bag->size_class ? bag
+                                                                 : replace_by_copy(place, room);
 }
 
 /* The first position, from `at` on, whose key is not below the entry's. */
@@ -52,7 +57,7 @@ static bool matches_at(const Bag *bag, uint32_t at, const BagEntry *entry) {
     return at < bag->count && key_of(&bag->entries[at]) == key_of(entry);
 }
 
-static void set_members(BagEntry *entry, Intervals *members) {
+__attribute__((noinline)) static void set_members(BagEntry *entry, Intervals *members) {
     intervals_unref(entry->members);
     entry->members = members;
     entry->booked = intervals_size(members);

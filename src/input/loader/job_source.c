@@ -1,4 +1,5 @@
 /* Merges the listed jobs with those of the generators, which are made as they fall due. */
+#include "base/cache.h"
 #include "base/slots.h"
 #include "input/loader/loader.h"
 
@@ -224,6 +225,8 @@ static const JobSpec *next_job(JobSource *base) {
     if (next_is_generated(source)) return next_generated(source);
     if (source->listed_done == source->listed_count) return NULL;
     Arrival listed = listed_at(source, source->listed_done++);
+    if (listed.index + 2 < workload->jobs.count) /* Its first stage lies behind it. */
+        prefetch_bytes(workload->jobs.at[listed.index + 2], sizeof(JobSpec) + sizeof(StageSpec));
     MadeJob *job = take_record(source);
     job->spec = *workload->jobs.at[listed.index];
     job->spec.submit = listed.submit;

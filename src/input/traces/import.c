@@ -134,16 +134,20 @@ static bool has_control(const char *name) {
     return false;
 }
 
-/* A scenario could not hold such a name, nor could a converted trace. If it has to change, `*name`
- * becomes the scenario's copy. */
-static bool make_printable(Import *import, const char **name, Place place, GError **error) {
-    if (!import_check_text(import, *name, place, error)) return false;
-    if (!has_control(*name)) return true;
+__attribute__((noinline)) static bool repair_name(Import *import, const char **name, uint32_t line,
+                                                  GError **error) {
     char *copy = (char *)arena_text(&import->scenario->arena, *name);
     for (*name = copy; *copy != '\0'; copy++)
         if (g_ascii_iscntrl(*copy)) *copy = ' ';
-    return import_repair(import, place.line,
-                         "a name holds a control character, which becomes a space", error);
+    return import_repair(import, line, "a name holds a control character, which becomes a space",
+                         error);
+}
+
+/* A scenario could not hold such a name, nor could a converted trace. If it has to change, `*name`
+ * becomes the scenario's copy. */
+static inline bool make_printable(Import *import, const char **name, Place place, GError **error) {
+    return import_check_text(import, *name, place, error) &&
+           (!has_control(*name) || repair_name(import, name, place.line, error));
 }
 
 /* Other stages find it by its name, so that is not repaired. */

@@ -18,7 +18,7 @@ typedef struct {
     bool is_part, is_last_part;
 } SwfJob;
 
-/* A field that is not a few bare digits is left as text until it is needed. */
+/* A field that is not a few bare digits and a blank is left as text until it is needed. */
 typedef struct {
     char *text;
     int64_t value;
@@ -44,17 +44,13 @@ static bool ends_field(char letter) {
     return letter == ' ' || letter == '\n' || letter == '\t';
 }
 
-/* Returns where the field ends. */
-static char *scan_field(char *text, SwfField *field) {
-    char *digits = text + (*text == '-');
-    char *at = digits;
-    uint64_t value = 0;
+/* Returns where the digits end. */
+static inline char *scan_digits(char *at, int64_t *value) {
+    uint64_t sum = 0;
     for (uint64_t digit; (digit = (uint64_t)(unsigned char)*at - '0') < 10; at++)
-        value = value * 10 + digit;
-    *field = (SwfField){text, (int64_t)(digits > text ? 0 - value : value)};
-    if (G_LIKELY(at > digits && at - digits <= MOST_DIGITS && ends_field(*at))) return at;
-    field->value = STILL_TEXT;
-    return at + strcspn(at, " \t\n");
+        sum = sum * 10 + digit;
+    *value = (int64_t)sum;
+    return at;
 }
 
 /* Returns how many fields the line has, up to FIELD_COUNT, and moves `*cursor` past them. */
@@ -62,12 +58,19 @@ static unsigned scan_fields(char **cursor, SwfField *fields) {
     char *at = *cursor;
     SwfField *field = fields;
     while (field < fields + FIELD_COUNT) {
+        field->text = at;
         if (memcmp(at, "-1 ", 3) == 0) { /* More than half of all fields. */
-            *field++ = (SwfField){at, -1};
+            field++->value = -1;
             at += 3;
-        } else if (!ends_field(*at)) {
-            at = scan_field(at, field++);
-            if (*at == ' ') at++;
+            continue;
+        }
+        at = scan_digits(at, &field->value);
+        if ((*at == ' ' || *at == '\t') && at > field->text && at - field->text <= MOST_DIGITS) {
+            field++;
+            at++;
+        } else if (!ends_field(*field->text)) {
+            field++->value = STILL_TEXT;
+            while (!ends_field(*at)) at++;
         } else if (*(at = skip_blanks(at)) == '\n') {
             break;
         }
@@ -77,8 +80,8 @@ static unsigned scan_fields(char **cursor, SwfField *fields) {
 }
 
 /* The field x 10^decimals. */
-static bool parse_field(const SwfLog *log, unsigned index, int decimals, int64_t *value,
-                        GError **error) {
+__attribute__((noinline)) static bool parse_field(const SwfLog *log, unsigned index, int decimals,
+                                                  int64_t *value, GError **error) {
     const char *text = log->fields[index].text;
     size_t length = strcspn(text, " \t\n");
     Decimal decimal = {0};

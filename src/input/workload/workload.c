@@ -101,22 +101,23 @@ static bool check_job(const Workload *workload, const JobSpec *job, GError **err
     return true;
 }
 
-static StageSpec keep_stage(Scenario *scenario, StageSpec stage) {
+/* Gives the copy of a stage its own copies of what it points to. */
+static void keep_stage(Scenario *scenario, StageSpec *stage) {
     Arena *arena = &scenario->arena;
-    stage.name = arena_text(arena, stage.name);
-    stage.demand = scenario_share_bag(scenario, stage.demand);
-    uint32_t *after = stage.after_count > 0 ? ARENA_NEW(arena, uint32_t, stage.after_count) : NULL;
-    for (uint32_t i = 0; i < stage.after_count; i++) after[i] = stage.after[i];
-    stage.after = after;
-    if (stage.durations != NULL) {
-        Time *durations = ARENA_NEW(arena, Time, stage.tasks);
-        stage.durations = memcpy(durations, stage.durations, sizeof(Time) * stage.tasks);
-        stage.duration = 0;
-        for (uint32_t i = 0; i < stage.tasks; i++)
-            stage.duration = MAX(stage.duration, durations[i]);
+    stage->name = arena_text(arena, stage->name);
+    stage->demand = scenario_share_bag(scenario, stage->demand);
+    uint32_t *after =
+        stage->after_count > 0 ? ARENA_NEW(arena, uint32_t, stage->after_count) : NULL;
+    for (uint32_t i = 0; i < stage->after_count; i++) after[i] = stage->after[i];
+    stage->after = after;
+    if (stage->durations != NULL) {
+        Time *durations = ARENA_NEW(arena, Time, stage->tasks);
+        stage->durations = memcpy(durations, stage->durations, sizeof(Time) * stage->tasks);
+        stage->duration = 0;
+        for (uint32_t i = 0; i < stage->tasks; i++)
+            stage->duration = MAX(stage->duration, durations[i]);
     }
-    if (stage.estimate == TIME_UNSET) stage.estimate = stage.duration;
-    return stage;
+    if (stage->estimate == TIME_UNSET) stage->estimate = stage->duration;
 }
 
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
@@ -129,7 +130,8 @@ bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     if (kept->together) scenario_note_feature(scenario, FEATURE_TOGETHER, job->place);
     kept->stages = ARENA_NEW(&scenario->arena, StageSpec, job->stage_count);
     for (uint32_t i = 0; i < job->stage_count; i++) {
-        kept->stages[i] = keep_stage(scenario, job->stages[i]);
+        kept->stages[i] = job->stages[i];
+        keep_stage(scenario, &kept->stages[i]);
         kept->stages[i].gang |= job->together;
         scenario_note_stage(scenario, &kept->stages[i], job->place);
         BAG_FOREACH (entry, kept->stages[i].demand)

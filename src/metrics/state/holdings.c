@@ -9,6 +9,7 @@ void holdings_init(Holdings *holdings, const MetricScope *scope) {
                    .width = engine->width,
                    .groups = OWN_NEW(scope->owner, GroupHolding, groups),
                    .amounts = OWN_NEW(scope->owner, HeldAmount, (size_t)groups * engine->width)};
+    task_excess_init(&holdings->excess, scope);
     holdings->changed.at = OWN_NEW(scope->owner, AccountGroupId, groups);
     for (uint32_t i = 0; i < engine->scenario->events.count; i++) {
         EventKind kind = engine->scenario->events.at[i].kind;
@@ -46,28 +47,38 @@ void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count)
         amounts[entry->resource].pending += whole_amount(arithmetic, entry) * (WholeAmount)times;
 }
 
-/* Whether its entries are one scalar of each resource, in order. */
-static bool is_dense(const Bag *bag, uint32_t width) {
-    if (bag == NULL || bag->count != width) return false;
-    for (uint32_t r = 0; r < width; r++)
-        if (bag->entries[r].resource != r || !bag->entries[r].is_scalar) return false;
-    return true;
+static void task_excess_clear(TaskExcess *excess) {
+    bag_unref(excess->granted);
+    bag_unref(excess->demand);
 }
 
-void task_excess(const Engine *engine, const Task *task, Int128 *excess) {
-    Arithmetic arithmetic = engine->space->arithmetic;
-    const Bag *demand = task->stage->spec->demand;
-    if (is_dense(task->granted, engine->width) && is_dense(demand, engine->width)) {
-        for (uint32_t r = 0; r < engine->width; r++)
-            excess[r] = (Int128)(whole_amount(arithmetic, &task->granted->entries[r]) -
-                                 whole_amount(arithmetic, &demand->entries[r]));
-        return;
-    }
-    memset(excess, 0, engine->width * sizeof(Int128));
-    BAG_FOREACH_SCALAR (entry, task->granted)
-        excess[entry->resource] += (Int128)whole_amount(arithmetic, entry);
+void task_excess_init(TaskExcess *excess, const MetricScope *scope) {
+    OWN(scope->owner, excess, task_excess_clear);
+}
+
+__attribute__((noinline)) static void work_out_excess(TaskExcess *excess, Bag *granted,
+                                                      Bag *demand) {
+    bag_replace(&excess->granted, bag_ref(granted));
+    bag_replace(&excess->demand, bag_ref(demand));
+    const ResourceSpace *space = demand->space;
+    uint32_t width = names_count(space->resources);
+    WholeAmount gaps[MAX_RESOURCES];
+    memset(gaps, 0, width * sizeof *gaps);
+    BAG_FOREACH_SCALAR (entry, granted)
+        gaps[entry->resource] += whole_amount(space->arithmetic, entry);
     BAG_FOREACH_SCALAR (entry, demand)
-        excess[entry->resource] -= (Int128)whole_amount(arithmetic, entry);
+        gaps[entry->resource] -= whole_amount(space->arithmetic, entry);
+    excess->count = 0;
+    for (ResourceId r = 0; r < width; r++) {
+        excess->at[excess->count].resource = r;
+        excess->at[excess->count].amount = (Int128)gaps[r];
+        excess->count += gaps[r] != 0;
+    }
+}
+
+void task_excess_read(TaskExcess *excess, const Task *task) {
+    if (task->granted != excess->granted || task->stage->spec->demand != excess->demand)
+        work_out_excess(excess, task->granted, task->stage->spec->demand);
 }
 
 /* In what follows a task goes from waiting to running, or if it `ends` from running to gone. */
@@ -76,13 +87,12 @@ static WholeAmount signed_by(bool ends, WholeAmount amount) {
     return ends ? -amount : amount;
 }
 
-__attribute__((noinline)) static void move_excess(Holdings *holdings, const Task *task, bool ends) {
-    const Engine *engine = holdings->scope->engine;
-    Int128 excess[MAX_RESOURCES];
-    task_excess(engine, task, excess);
-    for (uint32_t r = 0; r < engine->width; r++) {
-        holdings->granted_extra[r] += signed_by(ends, (WholeAmount)excess[r]);
-        if (excess[r] > 0) holdings->waste[r] += signed_by(ends, (WholeAmount)excess[r]);
+static inline void move_excess(Holdings *holdings, const Task *task, bool ends) {
+    task_excess_read(&holdings->excess, task);
+    VECTOR_FOREACH (gap, holdings->excess) {
+        WholeAmount amount = signed_by(ends, (WholeAmount)gap->amount);
+        holdings->granted_extra[gap->resource] += amount;
+        if (gap->amount > 0) holdings->waste[gap->resource] += amount;
     }
 }
 

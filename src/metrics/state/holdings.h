@@ -15,6 +15,17 @@ typedef struct {
     WholeAmount pending; /* Kept for accounts alone. */
 } HeldAmount;
 
+/* What a task was granted less what it asked for, where that is not 0. Tasks come in runs of like
+ * ones, so it is kept, with references to the two bags. */
+typedef struct {
+    Bag *granted, *demand;
+    uint32_t count;
+    struct {
+        ResourceId resource;
+        Int128 amount; /* As a WholeAmount counts. */
+    } at[MAX_RESOURCES];
+} TaskExcess;
+
 typedef struct {
     const MetricScope *scope;
     const ResourceSpace *space;
@@ -29,6 +40,7 @@ typedef struct {
      * distance between what was written and what was booked. */
     WholeAmount granted_extra[MAX_RESOURCES], waste[MAX_RESOURCES];
     Exact quantization[MAX_RESOURCES];
+    TaskExcess excess;
 } Holdings;
 
 void holdings_init(Holdings *holdings, const MetricScope *scope);
@@ -61,5 +73,7 @@ static inline bool task_has_own_grant(const Task *task) {
     return task->granted != task->stage->spec->demand;
 }
 
-/* Fills in `width` whole amounts: what the task was granted less what it asked for. */
-void task_excess(const Engine *engine, const Task *task, Int128 *excess);
+/* `excess` must be zeroed, and must not move. */
+void task_excess_init(TaskExcess *excess, const MetricScope *scope);
+/* Makes it that of the task. */
+void task_excess_read(TaskExcess *excess, const Task *task);
