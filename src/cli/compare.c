@@ -48,18 +48,20 @@ static Design *read_design(const Arguments *arguments, const Search *search, War
                            GError **error) {
     int64_t seeds = 0;
     if (!arguments_integer(arguments, "seeds", 1, MAX_SWEEP_RUNS, &seeds, error)) return NULL;
-    return design_read(&(DesignRequest){.path = arguments->operand,
-                                        .sets = arguments_values(arguments, "set"),
-                                        .varies = arguments_values(arguments, "vary"),
-                                        .metrics = arguments_values(arguments, "metric"),
-                                        .judged = search != NULL ? search->metrics.at : NULL,
-                                        .judged_count = search != NULL ? search->metrics.count : 0,
-                                        .baseline = arguments_value(arguments, "baseline"),
-                                        .seeds = (uint32_t)seeds,
-                                        .strict = arguments_flag(arguments, "strict"),
-                                        .allow_plugins = arguments_flag(arguments, "allow-plugins"),
-                                        .verify = arguments_flag(arguments, "verify")},
-                       warnings, error);
+    return design_read(
+        &(DesignRequest){.path = arguments->operand,
+                         .sets = arguments_values(arguments, "set"),
+                         .varies = arguments_values(arguments, "vary"),
+                         .metrics = arguments_values(arguments, "metric"),
+                         .judged = search != NULL ? search->metrics.at : NULL,
+                         .judged_count = search != NULL ? search->metrics.count : 0,
+                         .baseline = arguments_value(arguments, "baseline"),
+                         .seeds = (uint32_t)seeds,
+                         .strict = arguments_flag(arguments, "strict"),
+                         .allow_plugins = arguments_flag(arguments, "allow-plugins"),
+                         .verify = arguments_flag(arguments, "verify"),
+                         .is_slurm_task = arguments->command == &compare_task_command},
+        warnings, error);
 }
 
 /* The words that give `command` the same scenario and `options`. */

@@ -82,7 +82,8 @@ Plan *plan_read(const PlanRequest *request, GError **error) {
                            .override_count = overrides.count,
                            .strict = request->strict,
                            .warnings = request->warnings,
-                           .load_basis = request->load_basis};
+                           .load_basis = request->load_basis,
+                           .trace_source = request->trace_source};
     plan->loaded = request->text != NULL ? load_text(request->text, request->path, &options, error)
                                          : load_file(request->path, &options, error);
     g_free(overrides.at);

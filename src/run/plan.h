@@ -15,7 +15,7 @@ typedef struct {
     bool strict;
     bool allow_plugins; /* Otherwise only one that `sets` or a command-line override names. */
     WarningSink *warnings;
-    const Loaded *load_basis; /* As in LoadOptions. */
+    const Loaded *load_basis, *trace_source; /* As in LoadOptions. */
     /* Those that the scenario may name, NULL-terminated; or NULL. They must outlive the plan. */
     const AllocsimBatchPolicy *const *batch_policies;
 } PlanRequest;

@@ -1,6 +1,7 @@
 #include "study/cache.h"
 
 #include "run/folder/install.h"
+#include "run/folder/manifest.h"
 #include "run/simulation.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define RECORD "record.ini"
 #define LOCK ".lock"
@@ -52,16 +52,6 @@ static bool add_file(const Cache *cache, GChecksum *checksum, const char *path, 
     return true;
 }
 
-/* It only has to tell one build from the next, and SHA-256 would delay every study. */
-static char *digest_program(const char *path, GError **error) {
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, &cause);
-    if (file == NULL) return fail_null(error, "%s", cause->message);
-    size_t size = g_mapped_file_get_length(file);
-    const Bytef *bytes = (const Bytef *)g_mapped_file_get_contents(file);
-    return g_strdup_printf("%zu-%lx", size, crc32_z(0, bytes, size));
-}
-
 Cache *cache_new(const Design *design, const char *program_name, GError **error) {
     g_autoptr(Cache) cache = g_new0(Cache, 1);
     cache->design = design;
@@ -77,8 +67,12 @@ Cache *cache_new(const Design *design, const char *program_name, GError **error)
                   program_name);
         return NULL;
     }
-    cache->program_digest = digest_program(running, error);
-    return cache->program_digest != NULL ? g_steal_pointer(&cache) : NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) bytes = g_mapped_file_new(running, false, &cause);
+    if (bytes == NULL) return fail_null(error, "%s", cause->message);
+    /* It only has to tell one build from the next, and SHA-256 would delay every study. */
+    cache->program_digest = manifest_digest_start(bytes, SIZE_MAX);
+    return g_steal_pointer(&cache);
 }
 
 Cache *cache_new_in_memory(const Design *design, const char *study_folder) {
@@ -130,7 +124,7 @@ static bool digest_scenario(GChecksum *checksum, const Loaded *loaded, GError **
     return written || fail_with(error, ERROR_SYSTEM, "out of memory");
 }
 
-char *cache_key(const Cache *cache, const Plan *plan, GError **error) {
+static char *make_key(const Cache *cache, const Plan *plan, GError **error) {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)cache->program_digest, -1);
     g_checksum_update(checksum, (const guchar *)(cache->design->request.verify ? "v" : "-"), 1);
@@ -144,6 +138,15 @@ char *cache_key(const Cache *cache, const Plan *plan, GError **error) {
     return g_strndup(g_checksum_get_string(checksum), KEY_DIGITS);
 }
 
+Plan *cache_plan(const Cache *cache, uint32_t variant, WorkerReply *reply, GError **error) {
+    g_autoptr(Plan) plan = design_plan(cache->design, variant, &reply->warnings, error);
+    g_autofree char *key = plan == NULL ? NULL : make_key(cache, plan, error);
+    if (key == NULL) return NULL;
+    reply_put(reply, "key", key);
+    if (plan->policy->file != NULL) reply_put(reply, RAN_FOREIGN_CODE, "yes");
+    return g_steal_pointer(&plan);
+}
+
 char *cache_run_name(CacheEntry run) {
     return g_strdup_printf("%s-%" PRIu64, run.key, run.seed);
 }
@@ -154,33 +157,27 @@ char *cache_path(const Cache *cache, CacheEntry run) {
     return g_build_filename(cache->folder, name, NULL);
 }
 
-static int64_t size_in(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return file_size(path);
-}
-
-bool cache_has(const Cache *cache, CacheEntry run, WorkerReply *record) {
-    g_auto(WorkerReply) own = reply_new();
-    GKeyFile *keys = record != NULL ? record->keys : own.keys;
+bool cache_read_record(const Cache *cache, CacheEntry run, WorkerReply *record) {
     g_autofree char *folder = cache_path(cache, run);
     g_autofree char *path = g_build_filename(folder, RECORD, NULL);
     g_autoptr(GBytes) text = file_read(path);
-    if (text == NULL || !g_key_file_load_from_bytes(keys, text, 0, NULL)) return false;
-    g_auto(GStrv) names = g_key_file_get_keys(keys, "bytes", NULL, NULL);
-    for (char **name = names; name != NULL && *name != NULL; name++)
-        if (size_in(folder, *name) != g_key_file_get_int64(keys, "bytes", *name, NULL))
-            return false;
-    return names != NULL;
+    return text != NULL && g_key_file_load_from_bytes(record->keys, text, 0, NULL);
 }
 
-static bool write_record(const char *staging, WorkerReply *record, GError **error) {
-    g_auto(GStrv) names = path_is_in_memory(staging) ? memory_folder_list(staging)
-                                                     : directory_list(AT_FDCWD, staging);
-    for (char **name = names; *name != NULL; name++)
-        if (g_str_has_suffix(*name, ".csv"))
-            g_key_file_set_int64(record->keys, "bytes", *name, size_in(staging, *name));
-    g_autofree char *text = g_key_file_to_data(record->keys, NULL, NULL);
-    return file_write(staging, RECORD, text, strlen(text), error);
+/* Runs are not synced, which could take longer than they do. Their digests tell what a power cut
+ * has lost. Other files, such as run.yaml and figures, are the user's to change. */
+bool cache_has(const Cache *cache, CacheEntry run) {
+    g_autofree char *path = cache_path(cache, run);
+    if (path_is_in_memory(path)) return file_exists(path);
+    g_auto(Directory) folder = directory_open(AT_FDCWD, path);
+    g_autoptr(GHashTable) digests = manifest_read(folder, MANIFEST_NAME);
+    g_autoptr(GList) names = digests != NULL ? g_hash_table_get_keys(digests) : NULL;
+    for (const GList *at = names; at != NULL; at = at->next) {
+        if (!g_str_has_suffix(at->data, ".csv") && !g_str_equal(at->data, RECORD)) continue;
+        g_autofree char *digest = manifest_digest(folder, at->data);
+        if (g_strcmp0(digest, g_hash_table_lookup(digests, at->data)) != 0) return false;
+    }
+    return digests != NULL && g_hash_table_contains(digests, RECORD);
 }
 
 typedef struct {
@@ -209,9 +206,10 @@ static bool simulate_into(const Plan *plan, SimulationOptions options, const cha
     if (simulation->engine->drew_random) reply_put(&record, "random", "yes");
     if (simulation->engine->workload->is_random) reply_put(&record, "varied", "yes");
     if (rejected->len > 0) reply_put(&record, "rejected", rejected->str);
-    if (simulation->engine->end_reason == END_STALLED) reply_put(&record, "stalled", "yes");
-    if (simulation->folder == NULL) return write_record(path, &record, error);
-    return write_record(simulation->folder->staging, &record, error) &&
+    reply_put(&record, "end", end_reason_text(simulation->engine->end_reason));
+    g_autofree char *text = g_key_file_to_data(record.keys, NULL, NULL);
+    if (simulation->folder == NULL) return file_write(path, RECORD, text, strlen(text), error);
+    return file_write(simulation->folder->staging, RECORD, text, strlen(text), error) &&
            simulation_save(simulation, error);
 }
 
@@ -232,7 +230,7 @@ static bool move_file(const char *name, const char *from, const char *to, GError
 /* Moves a whole run into place, in one step unless a damaged copy is in the way. */
 static bool publish(const Cache *cache, CacheEntry run, const char *scratch, GError **error) {
     g_autofree char *path = cache_path(cache, run);
-    if (g_rename(scratch, path) == 0 || cache_has(cache, run, NULL)) return true;
+    if (g_rename(scratch, path) == 0 || cache_has(cache, run)) return true;
     g_autofree char *record = g_build_filename(path, RECORD, NULL);
     (void)g_remove(record);
     /* File by file, since the user may have put something there; the record goes last. */
@@ -242,10 +240,10 @@ static bool publish(const Cache *cache, CacheEntry run, const char *scratch, GEr
     return move_file(RECORD, scratch, path, error);
 }
 
-bool cache_fill(const Cache *cache, CacheEntry run, GError **error) {
-    g_autoptr(Plan) plan = design_plan(cache->design, run.variant, NULL, error);
-    g_autofree char *key = plan == NULL ? NULL : cache_key(cache, plan, error);
-    if (key == NULL) return false;
+bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError **error) {
+    g_autoptr(Plan) plan = cache_plan(cache, run.variant, reply, error);
+    if (plan == NULL) return false;
+    g_autofree char *key = reply_get(reply, "key");
     if (!g_str_equal(key, run.key)) return fail(error, INPUTS_CHANGED);
     return cache_fill_from(cache, plan, run, error);
 }
@@ -285,6 +283,4 @@ void cache_tidy(const Cache *cache) {
         g_autofree char *doomed = g_strconcat(path, "~", NULL);
         if (g_rename(path, doomed) == 0) nftw(doomed, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     }
-    /* The runs' own files are synced already. If their names are lost, they are only done again. */
-    (void)directory_sync(AT_FDCWD, cache->folder);
 }

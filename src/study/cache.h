@@ -30,9 +30,10 @@ bool cache_claim(Cache *cache, const char *study_folder, GError **error);
 void cache_free(Cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
 
-/* Of the resolved scenario less its seed, and of the bytes of its input files, its plug-in
- * with the libraries that it links, and this program. The caller frees it. */
-char *cache_key(const Cache *cache, const Plan *plan, GError **error);
+/* In a worker: `design_plan`, with its warnings in the reply. So is the fact "key": a digest of the
+ * resolved scenario less its seed, and of the bytes of its input files, its plug-in with the
+ * libraries that it links, and this program. */
+Plan *cache_plan(const Cache *cache, uint32_t variant, WorkerReply *reply, GError **error);
 
 typedef struct {
     uint32_t variant;
@@ -44,20 +45,21 @@ typedef struct {
 char *cache_run_name(CacheEntry run);
 char *cache_path(const Cache *cache, CacheEntry run);
 
-/* Whether the run is there with all its files. If so `record`, unless it is NULL, gets the run's
- * warnings, and the facts "random" if it drew a random number, "varied" if that was for its jobs,
- * "stalled" if it did so, and "rejected" with the ids of such jobs, a line each. */
-bool cache_has(const Cache *cache, CacheEntry run, WorkerReply *record);
+bool cache_has(const Cache *cache, CacheEntry run); /* With all its tables as they were written. */
+/* Of a run that is there. `record` gets its warnings, and the facts "random" if it drew a random
+ * number, "varied" if that was for its jobs, "end" with its end_reason, and "rejected" with the ids
+ * of such jobs, a line each. */
+bool cache_read_record(const Cache *cache, CacheEntry run, WorkerReply *record);
 
 /* Simulates the run and stores it. Fails if its inputs no longer give its key. */
-bool cache_fill(const Cache *cache, CacheEntry run, GError **error);
+bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError **error);
 
 #define INPUTS_CHANGED                                                                             \
     "the scenario, an input or the program has changed since the study began; start it again"
 /* The same for the plan that the key was made of. */
 bool cache_fill_from(const Cache *cache, const Plan *plan, CacheEntry run, GError **error);
 
-/* Removes what killed runs left behind, and syncs the folder. */
+/* Removes what killed runs left behind. */
 void cache_tidy(const Cache *cache);
 
 /* Makes a hidden folder in runs/, which `cache_tidy` removes. The caller frees the path. */

@@ -263,7 +263,7 @@ static Plan *read_plan(const Design *design, uint32_t variant, bool with_policy,
         VECTOR_PUSH(overrides, (Override){.assignment = "scheduler.options=null"});
     }
 
-    const Plan *basis = design->load_basis;
+    const Loaded *basis = design->basis != NULL ? design->basis->loaded : NULL;
     Plan *plan = plan_read(&(PlanRequest){.path = design->request.path,
                                           .text = design->request.text,
                                           .batch_policies = design->request.batch_policies,
@@ -273,40 +273,48 @@ static Plan *read_plan(const Design *design, uint32_t variant, bool with_policy,
                                           .strict = design->request.strict,
                                           .allow_plugins = design->request.allow_plugins,
                                           .warnings = warnings,
-                                          .load_basis = basis != NULL ? basis->loaded : NULL},
+                                          .load_basis = design->load_is_once ? basis : NULL,
+                                          .trace_source = basis},
                            error);
     g_free(overrides.at);
     return plan;
 }
 
-/* Spares a study of traces alone the time and the memory of a basis. */
-static bool may_generate(const Design *design) {
+/* Whether any variant may have this part of `workload`. */
+static bool may_have(const Design *design, const char *part) {
     const YamlNode *root = design->tree != NULL ? design->tree->root : NULL;
-    bool may = node_get(node_get(root, "workload"), "generate") != NULL;
+    bool may = node_get(node_get(root, "workload"), part) != NULL;
     for (const char *const *set = design->request.sets; *set != NULL; set++)
-        may |= strstr(*set, "generate") != NULL;
+        may |= strstr(*set, part) != NULL;
     for (uint32_t a = 0; a < design->axes.count; a++)
         for (uint32_t c = 0; c < design->axes.at[a].choices.count; c++) {
             const DesignChoice *choice = &design->axes.at[a].choices.at[c];
             for (uint32_t i = 0; i < choice->overrides.count; i++)
-                may |= strstr(choice->overrides.at[i].assignment, "generate") != NULL;
+                may |= strstr(choice->overrides.at[i].assignment, part) != NULL;
         }
     return may;
 }
 
-static bool read_load(Design *design, const YamlNode *load, GError **error) {
+static bool read_basis(Design *design, const YamlNode *load, GError **error) {
     enum { ONCE, PER_VARIANT };
     static const char *const ways[] = {[ONCE] = "once", [PER_VARIANT] = "per-variant", NULL};
     unsigned way = ONCE;
     if (load != NULL && (!expect_scalar(load, "load", error) ||
                          !expect_choice(load->text, load->place, "load", ways, &way, error)))
         return false;
-    if (way == PER_VARIANT || design->axes.count == 0 || !may_generate(design)) return true;
+    design->load_is_once = way == ONCE && design->axes.count > 0 && may_have(design, "generate");
+    bool lends = !design->request.is_slurm_task && design->variant_count * design->seeds > 1 &&
+                 (!design->path_is_scenario || may_have(design, "traces"));
+    if (!design->load_is_once && !lends) return true;
     /* Only the workers load plug-ins. */
-    design->load_basis = read_plan(design, NO_ID, false, NULL, NULL);
+    design->basis = read_plan(design, NO_ID, false, NULL, NULL);
     /* A scenario may be whole only with what its variants add. */
-    for (uint32_t v = 0; design->load_basis == NULL && v < design->variant_count; v++)
-        design->load_basis = read_plan(design, v, false, NULL, NULL);
+    uint32_t tries = design->load_is_once ? design->variant_count : 1;
+    for (uint32_t v = 0; design->basis == NULL && v < tries; v++)
+        design->basis = read_plan(design, v, false, NULL, NULL);
+    if (design->basis != NULL && !design->load_is_once &&
+        !loaded_can_lend_traces(design->basis->loaded))
+        g_clear_pointer(&design->basis, plan_free);
     return true;
 }
 
@@ -333,7 +341,7 @@ Design *design_read(const DesignRequest *request, WarningSink *warnings, GError 
                 read_metrics(design, node_get(section, "metrics"), error) &&
                 count_runs(design, node_get(section, "seeds"), error) &&
                 read_baseline(design, node_get(section, "baseline"), error) &&
-                read_load(design, node_get(section, "load"), error);
+                read_basis(design, node_get(section, "load"), error);
     return read ? g_steal_pointer(&design) : NULL;
 }
 
@@ -346,7 +354,7 @@ void design_free(Design *design) {
     }
     g_free(design->axes.at);
     g_free(design->metrics.at);
-    plan_free(design->load_basis);
+    plan_free(design->basis);
     yaml_tree_free(design->tree);
     g_string_chunk_free(design->texts);
     g_free(design);

@@ -33,6 +33,8 @@ typedef struct {
     const char *baseline; /* VALUE or PATH=VALUE; or NULL. */
     uint32_t seeds;       /* 0 if not given. */
     bool strict, allow_plugins, verify;
+    bool
+        is_slurm_task; /* It does few runs in the memory that it was given, so it lends no trace. */
 } DesignRequest;
 
 typedef struct {
@@ -42,7 +44,8 @@ typedef struct {
     VECTOR(DesignMetric) metrics;
     uint32_t variant_count, seeds;
     uint32_t baseline_axis, baseline_choice; /* NO_ID if no baseline was named. */
-    Plan *load_basis; /* What `load` is worked out on; NULL if on each variant. */
+    Plan *basis;       /* The scenario before it is varied, which lends its traces; or NULL. */
+    bool load_is_once; /* `load` is worked out on `basis`, and not on each variant. */
     YamlTree *tree;
     GStringChunk *texts;
 } Design;

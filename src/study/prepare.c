@@ -30,15 +30,13 @@ static void look_for_metrics(const Design *design, const Simulation *simulation,
 /* Returns the variant's first run, not yet begun; or NULL. The caller frees `*loaded` after it. */
 static Simulation *load_variant(const Study *study, uint32_t variant, Plan **loaded,
                                 WorkerReply *reply, GError **error) {
-    const Plan *plan = *loaded = design_plan(study->design, variant, &reply->warnings, error);
-    g_autofree char *key = plan == NULL ? NULL : cache_key(study->cache, plan, error);
-    if (key == NULL) return NULL;
+    const Plan *plan = *loaded = cache_plan(study->cache, variant, reply, error);
+    if (plan == NULL) return NULL;
     g_autofree char *seed = g_strdup_printf("%" PRIu64, plan->scenario->seed);
     if (study->cache->digests != NULL) {
         g_autofree char *digests = g_key_file_to_data(study->cache->digests, NULL, NULL);
         reply_put(reply, "digests", digests);
     }
-    reply_put(reply, "key", key);
     reply_put(reply, "seed", seed);
     reply_put(reply, "name", plan->scenario->name);
     reply_put(reply, "model", plan->scenario->model);
@@ -69,7 +67,7 @@ bool study_check_and_run(const Study *study, uint32_t run, WorkerReply *reply, G
     g_autofree char *key = reply_get(reply, "key");
     if (id.key != NULL && !g_str_equal(key, id.key)) return fail(error, INPUTS_CHANGED);
     id.key = key;
-    if (cache_has(study->cache, id, NULL)) return true;
+    if (cache_has(study->cache, id)) return true;
     reply_put(reply, "simulated", "yes");
     return cache_fill_from(study->cache, plan, id, error);
 }

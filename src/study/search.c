@@ -92,7 +92,7 @@ uint32_t search_first_variant(const Search *search, bool uses_slurm) {
 
 static GStrv rejected_ids(const Study *study, uint32_t run) {
     g_auto(WorkerReply) record = reply_new();
-    (void)cache_has(study->cache, study_run_id(study, run), &record);
+    (void)cache_read_record(study->cache, study_run_id(study, run), &record);
     g_autofree char *lines = reply_get(&record, "rejected");
     return g_strsplit(lines != NULL ? lines : "", "\n", 0);
 }
@@ -278,6 +278,10 @@ static void settle(Descent *descent, uint32_t piece) {
     WorkerReply *reply = &descent->replies[piece];
     if (piece >= seeds && piece % seeds == 0) study_take_check(study, run / seeds, reply);
     g_autoptr(GError) error = reply_error(reply);
+    /* The worker may be older than our knowledge of the key. */
+    g_autofree char *key = reply_get(reply, "key");
+    if (error == NULL && g_strcmp0(key, study_run_id(study, run).key) != 0)
+        fail(&error, INPUTS_CHANGED);
     study_settle(study, run, error);
     study->reused_count += run_has_results(&study->runs[run]) && !reply_has(reply, "simulated");
     reply_clear(reply);

@@ -252,13 +252,12 @@ static uint64_t listed_number(const ArrayTask *task, uint32_t piece, uint32_t wo
     return g_ascii_strtoull(task->words[4 * (size_t)piece + word], NULL, 10);
 }
 
-static bool perform_run(void *context, uint32_t piece, WorkerReply *reply G_GNUC_UNUSED,
-                        GError **error) {
+static bool perform_run(void *context, uint32_t piece, WorkerReply *reply, GError **error) {
     const ArrayTask *task = context;
     CacheEntry run = {(uint32_t)listed_number(task, piece, 1), listed_number(task, piece, 2),
                       task->words[4 * (size_t)piece + 3]};
     /* Slurm may start a task again, after preempting it. */
-    return cache_has(task->cache, run, NULL) || cache_fill(task->cache, run, error);
+    return cache_has(task->cache, run) || cache_fill(task->cache, run, reply, error);
 }
 
 static void receive_run(void *context, uint32_t piece, const WorkerReply *reply) {

@@ -43,13 +43,16 @@ bool study_go_on(void *context) {
     return study->monitor->go_on(study->monitor, study->over_count, study->runnable_count);
 }
 
-static bool take_from_cache(Study *study, uint32_t run) {
+/* One that a worker has just found or stored `is_whole`. */
+static bool take_from_cache(Study *study, uint32_t run, bool is_whole) {
     CacheEntry id = study_run_id(study, run);
     g_auto(WorkerReply) record = reply_new();
-    if (!cache_has(study->cache, id, &record)) return false;
+    if (!is_whole && !cache_has(study->cache, id)) return false;
+    if (!cache_read_record(study->cache, id, &record)) return false;
     study_take_warnings(study, id.variant, &record);
     StudyVariantState *variant = &study->variants[id.variant];
-    bool stalled = reply_has(&record, "stalled");
+    g_autofree char *end = reply_get(&record, "end");
+    bool stalled = g_strcmp0(end, "stalled") == 0;
     study->runs[run].status = stalled ? RUN_STALLED : RUN_DONE;
     variant->drew_random |= reply_has(&record, "random");
     variant->workload_varies |= reply_has(&record, "varied");
@@ -69,7 +72,7 @@ void study_settle(Study *study, uint32_t run, const GError *error) {
         tell(study, run);
         return;
     }
-    if (take_from_cache(study, run)) return;
+    if (take_from_cache(study, run, error == NULL)) return;
     study->runs[run].status = RUN_FAILED;
     if (error != NULL)
         study->runs[run].error = g_error_copy(error);
@@ -89,7 +92,7 @@ void study_resume(Study *study) {
             if (study->runs[run].status != RUN_WAITING) continue;
             if (study->variants[v].status != RUN_WAITING)
                 study_settle(study, run, NULL);
-            else if (take_from_cache(study, run))
+            else if (take_from_cache(study, run, false))
                 study->reused_count++;
             else
                 VECTOR_PUSH(study->pending, run);
@@ -97,10 +100,9 @@ void study_resume(Study *study) {
     }
 }
 
-static bool perform_run(void *context, uint32_t piece, WorkerReply *reply G_GNUC_UNUSED,
-                        GError **error) {
+static bool perform_run(void *context, uint32_t piece, WorkerReply *reply, GError **error) {
     const Study *study = context;
-    return cache_fill(study->cache, study_run_id(study, study->pending.at[piece]), error);
+    return cache_fill(study->cache, study_run_id(study, study->pending.at[piece]), reply, error);
 }
 
 static void receive_run(void *context, uint32_t piece, const WorkerReply *reply) {

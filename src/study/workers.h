@@ -1,5 +1,5 @@
-/* Does numbered pieces of work, each in a process of its own, so that one that crashes, in a
- * plug-in for instance, takes no other with it. */
+/* Does numbered pieces of work in other processes, each of which does one at a time, so that a
+ * piece that crashes, in a plug-in for instance, takes no other with it. */
 #pragma once
 
 #include "base/error.h"
@@ -21,9 +21,12 @@ char *reply_get(const WorkerReply *reply, const char *key); /* Or NULL. The call
 bool reply_has(const WorkerReply *reply, const char *key);
 GError *reply_error(const WorkerReply *reply); /* Or NULL. The caller frees it. */
 
+#define RAN_FOREIGN_CODE "foreign"
+
 typedef struct {
     void *context; /* For the hooks. */
-    /* In the child, whose changes to memory are lost. */
+    /* In a child, which has the parent's memory as it was at some time since the pool began. The
+     * child does no further piece if this fails, or gives the fact RAN_FOREIGN_CODE. */
     bool (*perform)(void *context, uint32_t piece, WorkerReply *reply, GError **error);
     /* In the parent, as pieces end. After a crash the reply holds an error that says so. */
     void (*receive)(void *context, uint32_t piece, const WorkerReply *reply);

@@ -117,7 +117,9 @@ Test(compare, a_run_is_redone_only_if_something_that_it_read_has_changed) {
     cr_assert(csv_reader_next(index));
     g_autofree char *summary =
         g_build_filename("out", csv_reader_text(index, 0), "summary.csv", NULL);
-    scratch_write(dir, summary, "metric,value\n");
+    /* As a power cut may leave it: of the right size, with other bytes. */
+    g_autofree char *whole = scratch_read(dir, summary);
+    scratch_write(dir, summary, g_strdelimit(whole, "2", '7'));
     expect_outcome(COMPARE(dir, QUICK), 0, "2 of 3 runs kept");
     expect_in_file(dir, "out/comparison.csv", "\nmakespan,3,20,");
 

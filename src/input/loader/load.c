@@ -14,6 +14,7 @@ static Loaded *loaded_new(YamlTree *tree) {
         OWN(owner, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_unref);
     OWN_VECTOR(owner, input->generators);
     OWN_VECTOR(owner, input->cuts);
+    OWN_VECTOR(owner, input->readings);
     GPtrArray *files = OWN(owner, g_ptr_array_new_with_free_func(g_free), g_ptr_array_unref);
     return g_memdup2(&(Loaded){.files = files, .input = input}, sizeof(Loaded));
 }

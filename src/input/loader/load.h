@@ -51,6 +51,9 @@ typedef struct {
     /* If not NULL, the generators' `load` is worked out on this scenario, and run.yaml has the
      * `interarrival` that comes of it. */
     const Loaded *load_basis;
+    /* If not NULL, a trace that would be read as it was there is taken from there, with the same
+     * result. It is left as it is, and must outlive what is loaded. */
+    const Loaded *trace_source;
 } LoadOptions;
 
 typedef struct LoadedInput LoadedInput;
@@ -66,6 +69,7 @@ Loaded *load_file(const char *path, const LoadOptions *options, GError **error);
 /* As if `text` were the contents of `path`, which need not exist and is left out of `files`. */
 Loaded *load_text(const char *text, const char *path, const LoadOptions *options, GError **error);
 void loaded_free(Loaded *loaded);
+bool loaded_can_lend_traces(const Loaded *loaded); /* Whether it is of use as `trace_source`. */
 
 /* The listed and the generated jobs, from the start. They are those of the scenario loaded with
  * that seed: nothing else in loading depends on it, unless the scenario `is_shuffled`. Free the

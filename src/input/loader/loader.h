@@ -9,6 +9,8 @@
 #include "input/workload/generator.h"
 #include "input/workload/trace_cut.h"
 
+typedef struct TraceReading TraceReading;
+
 /* What is kept after loading, for `loaded_jobs` and for run.yaml. */
 struct LoadedInput {
     YamlTree *tree;         /* With the overrides applied. */
@@ -17,6 +19,7 @@ struct LoadedInput {
     Workload *workload;
     uint32_t first_inline_job, inline_jobs; /* The part of `workload` that is `workload.jobs`. */
     VECTOR(TraceCut) cuts;                  /* In file order. */
+    VECTOR(TraceReading) readings;          /* Of those traces that another scenario can reuse. */
     VECTOR(Generator) generators;
     uint32_t jobs_before_generators; /* In file order. */
     JobNumbers numbers;

@@ -72,10 +72,10 @@ static TraceWord word_of(const KeyValue *field) {
     return (TraceWord){field->text, field->place};
 }
 
-const TraceFormat *read_file_entry(Loader *loader, const YamlNode *entry, TraceOptions *options,
-                                   GError **error) {
+bool read_file_options(Loader *loader, const YamlNode *entry, TraceOptions *options,
+                       GError **error) {
     KeyValue fields[TRACE_KEYS];
-    if (!fields_read(entry, &trace_keys, fields, error)) return NULL;
+    if (!fields_read(entry, &trace_keys, fields, error)) return false;
     g_autoptr(GString) columns = g_string_new(NULL);
     for (uint32_t i = 0; i < node_item_count(fields[FILE_FIELDS].node); i++)
         g_string_append_printf(columns, "%s%s", i > 0 ? "," : "",
@@ -94,12 +94,17 @@ const TraceFormat *read_file_entry(Loader *loader, const YamlNode *entry, TraceO
         .limit = (uint64_t)fields[FILE_LIMIT].as.integer,
         .strict = loader->options->strict,
     };
-    bool read = options->path != NULL &&
-                read_option_pairs(loader, fields, FILE_COLUMNS, &options->columns, error) &&
-                read_option_pairs(loader, fields, FILE_DEFAULTS, &options->defaults, error) &&
-                read_option_pairs(loader, fields, FILE_SCALE, &options->scale, error) &&
-                read_option_pairs(loader, fields, FILE_SPLIT, &options->split, error);
-    return read ? trace_format_of(options, error) : NULL;
+    return options->path != NULL &&
+           read_option_pairs(loader, fields, FILE_COLUMNS, &options->columns, error) &&
+           read_option_pairs(loader, fields, FILE_DEFAULTS, &options->defaults, error) &&
+           read_option_pairs(loader, fields, FILE_SCALE, &options->scale, error) &&
+           read_option_pairs(loader, fields, FILE_SPLIT, &options->split, error);
+}
+
+const TraceFormat *read_file_entry(Loader *loader, const YamlNode *entry, TraceOptions *options,
+                                   GError **error) {
+    return read_file_options(loader, entry, options, error) ? trace_format_of(options, error)
+                                                            : NULL;
 }
 
 typedef struct {
@@ -190,7 +195,7 @@ static bool read_documents(YamlTrace *trace, YamlBuilder *builder, GError **erro
     return true;
 }
 
-static bool read_yaml_trace(Loader *loader, const TraceOptions *options, GError **error) {
+bool read_yaml_trace(Loader *loader, const TraceOptions *options, GError **error) {
     static const char *const jobs_path[] = {"jobs", NULL};
     YamlTrace trace = {.sink = {jobs_path, true, take_job},
                        .loader = loader,
@@ -208,16 +213,5 @@ static bool read_yaml_trace(Loader *loader, const TraceOptions *options, GError 
     workload_end_trace(workload, workload->jobs.count - before, trace.origin);
     if (workload->jobs.count == before)
         warn_at(loader->options->warnings, options->place, "'%s' holds no jobs", options->path);
-    return true;
-}
-
-bool read_trace(Loader *loader, const TraceFormat *format, const TraceOptions *options,
-                GError **error) {
-    if (trace_format_is_yaml(format))
-        return options->keep.count > 0 ? trace_refuse_keep(format, options, error)
-                                       : read_yaml_trace(loader, options, error);
-    Workload *workload = loader->input->workload;
-    if (!trace_read_jobs(format, options, workload, loader->options->warnings, error)) return false;
-    for (ResourceId r = 0; r < MAX_RESOURCES; r++) note_asked(loader, r, workload->first_asked[r]);
     return true;
 }

@@ -29,8 +29,9 @@ static TraceWords read_kept(Loader *loader, const YamlNode *keep) {
 static bool read_one(Loader *loader, const YamlNode *entry, GError **error) {
     KeyValue fields[TRACE_KEYS];
     TraceOptions options;
-    const TraceFormat *format = read_file_entry(loader, entry, &options, error);
-    if (format == NULL || !fields_read(entry, &trace_keys, fields, error)) return false;
+    if (!read_file_options(loader, entry, &options, error) ||
+        !fields_read(entry, &trace_keys, fields, error))
+        return false;
     if (fields[FILE_SHUFFLE].node != NULL)
         return fail_at(error, fields[FILE_SHUFFLE].place,
                        "`shuffle` is for a `cluster`; remove it here");
@@ -44,7 +45,8 @@ static bool read_one(Loader *loader, const YamlNode *entry, GError **error) {
         options.limit = 0;
     }
     options.keep = read_kept(loader, fields[TRACE_KEEP].node);
-    if (!read_trace(loader, format, &options, error)) return false;
+    if (!read_or_reuse_trace(loader, entry, &options, error)) return false;
+    for (ResourceId r = 0; r < MAX_RESOURCES; r++) note_asked(loader, r, workload->first_asked[r]);
     cut.count = workload->jobs.count - cut.first;
     VECTOR_PUSH(loader->input->cuts, cut);
     return true;

@@ -59,10 +59,14 @@ bool check_added_agents(const Scenario *scenario, GError **error); /* Once it is
 char *folder_of(const Loader *loader, const YamlNode *path); /* That it is relative to. */
 void note_file(Loader *loader, const YamlNode *node, const char *path);
 const char *read_path(Loader *loader, const YamlNode *node, GError **error); /* And notes it. */
+bool read_file_options(Loader *loader, const YamlNode *entry, TraceOptions *options,
+                       GError **error);
+/* The same, and finds the file's format. */
 const TraceFormat *read_file_entry(Loader *loader, const YamlNode *entry, TraceOptions *options,
                                    GError **error);
-bool read_trace(Loader *loader, const TraceFormat *format, const TraceOptions *options,
-                GError **error);
+bool read_yaml_trace(Loader *loader, const TraceOptions *options, GError **error);
+bool read_or_reuse_trace(Loader *loader, const YamlNode *entry, const TraceOptions *options,
+                         GError **error);
 
 /* Jobs that are written out in YAML, and what generators share with them. */
 JobReader *job_reader_new(Owner *owner);

@@ -65,6 +65,7 @@ void constraint_builder_clear(ConstraintBuilder *builder) {
 
 bool constraint_builder_prefer(ConstraintBuilder *builder, const char *name) {
     const Scenario *scenario = builder->scenario;
+    builder->is_used = true;
     RackId rack = names_find(scenario->racks, name);
     /* A group is often named after its rack, and then the rack is meant. */
     if (rack != NO_ID && names_find(scenario->agent_names, name) == NO_ID) {
@@ -82,6 +83,7 @@ bool constraint_builder_prefer(ConstraintBuilder *builder, const char *name) {
 }
 
 void constraint_builder_require(ConstraintBuilder *builder, Attribute attribute) {
+    builder->is_used = true;
     g_array_append_val(builder->require, attribute);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     GArray *agents, *racks, *require; /* Of the constraints at hand. */
     GHashTable *kept;                 /* From the bytes of each to the scenario's copy. */
     uint64_t kept_agents;
+    bool is_used; /* Set whenever it is given a name or an attribute, even one that it lacks. */
 } ConstraintBuilder;
 
 ConstraintBuilder constraint_builder(Scenario *scenario);

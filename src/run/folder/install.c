@@ -100,13 +100,19 @@ static void clear_stand_in(const char *path, Directory stand_in, Directory folde
     rmdir(path);
 }
 
-/* Nobody looks into a staging folder, and one that is left unfinished is thrown away. */
+/* Nobody looks into a staging folder, and one that is left unfinished is thrown away. Whoever
+ * keeps it goes by its digests, so only a file that is longer than those reach is synced. */
 static bool move_into_staging(Directory staged, Directory folder, const char *staging) {
     g_auto(GStrv) names = directory_list(staged, ".");
-    for (char **name = names; *name != NULL; name++)
-        if (renameat(staged, *name, folder, *name) != 0) return false;
+    for (char **name = names; *name != NULL; name++) {
+        struct stat status;
+        if (fstatat(staged, *name, &status, 0) != 0 ||
+            (status.st_size > CSV_DIGEST_BYTES && !directory_sync(staged, *name)) ||
+            renameat(staged, *name, folder, *name) != 0)
+            return false;
+    }
     directory_remove(folder, staging);
-    return directory_sync_all(folder);
+    return true;
 }
 
 bool install_result(const char *path, Directory folder, const char *staging) {

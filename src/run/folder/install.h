@@ -6,7 +6,8 @@
  * for the folder in one step. The folder then comes back, so a shell that sits in it is not lost.
  * There is no stand-in for a folder with subfolders, or where the system cannot exchange.
  *
- * The new files are synced before any old one goes, so a power cut is no worse than a kill. */
+ * The new files are synced before any old one goes, so a power cut is no worse than a kill. The
+ * exception is a folder that is itself for staging: check that against its manifest. */
 #pragma once
 
 #include "run/folder/directory.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { MANIFEST_FORMAT = 1, LARGEST_MANIFEST = 1 << 22, CSV_DIGEST_BYTES = 1 << 20 };
+enum { MANIFEST_FORMAT = 1, LARGEST_MANIFEST = 1 << 22 };
 
 bool is_result_name(const char *name) {
     return name[0] != '\0' && name[0] != '.' && strchr(name, '/') == NULL;
@@ -16,14 +16,16 @@ GHashTable *manifest_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
+char *manifest_digest_start(GMappedFile *file, size_t most) {
+    size_t size = g_mapped_file_get_length(file);
+    const Bytef *bytes = (const Bytef *)g_mapped_file_get_contents(file);
+    return g_strdup_printf("%zu-%08lx", size, crc32_z(0, bytes, MIN(size, most)));
+}
+
 char *manifest_digest(int folder, const char *name) {
     g_autoptr(GMappedFile) file = directory_map(folder, name);
-    if (file == NULL) return NULL;
-    size_t size = g_mapped_file_get_length(file);
-    /* A table can be gigabytes long, and is not there to be edited. */
-    size_t part = g_str_has_suffix(name, ".csv") ? MIN(size, CSV_DIGEST_BYTES) : size;
-    const Bytef *bytes = (const Bytef *)g_mapped_file_get_contents(file);
-    return g_strdup_printf("%zu-%08lx", size, crc32_z(0, bytes, part));
+    size_t most = g_str_has_suffix(name, ".csv") ? CSV_DIGEST_BYTES : SIZE_MAX;
+    return file != NULL ? manifest_digest_start(file, most) : NULL;
 }
 
 static const char *text_of(const YamlNode *node) {
