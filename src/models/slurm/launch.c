@@ -46,6 +46,7 @@ static Bindings bind_tasks(const Controller *controller, const RunningJob *job) 
 static Time start_tasks(Controller *controller, RunningJob *job, Job *engine_job) {
     Engine *engine = controller->engine;
     Bindings bindings = bind_tasks(controller, job);
+    g_assert(bindings.at != NULL);
     if (sbatch_has_shape(job->entry->job->sbatch)) {
         engine_reshape_job(engine, engine_job, bindings.at, bindings.count);
         job->stage = engine_job->stages;
