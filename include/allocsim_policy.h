@@ -176,6 +176,10 @@ typedef struct {
      * the choice open. It is asked only of a tenant with one framework at or below it. */
     AllocsimKeyRange (*tenant_key_range)(AllocsimState *state, const AllocsimCluster *cluster,
                                          const AllocsimTenant *tenant);
+    /* With that: negative, 0 or positive as the key of `a` is below, at or above that of `b`. For a
+     * policy that can tell with less work than the keys would take. */
+    int (*compare_tenants)(AllocsimState *state, const AllocsimCluster *cluster,
+                           const AllocsimTenant *a, const AllocsimTenant *b);
 } AllocsimPolicy;
 
 /* Starts the initializer of an AllocsimPolicy. */

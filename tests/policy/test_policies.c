@@ -2,6 +2,7 @@
 #include "models/queue/worked.h"
 
 #include "base/random.h"
+#include "policy/registry.h"
 
 #include <math.h>
 
@@ -181,4 +182,60 @@ Test(policies, tetris_trades_fairness_for_packing) {
          .outcome = "g=1 f=10"},
     };
     EXPECT_WORKED(cases);
+}
+
+enum { BUYERS = 12, GOODS = 3 };
+
+typedef struct {
+    AllocsimTenant root, tenants[BUYERS];
+    double held[BUYERS][GOODS], waiting[BUYERS][GOODS];
+} Market;
+
+/* Shares of a cluster, so that none, some or all of its resources are scarce. Some tenants hold the
+ * same, and some nothing. */
+static void draw_market(Market *market, Random *random) {
+    double wanted[GOODS] = {4 * random_unit(random), 4 * random_unit(random),
+                            2 * random_unit(random)};
+    market->root = (AllocsimTenant){.first_child = market->tenants};
+    for (uint32_t i = 0; i < BUYERS; i++) {
+        for (size_t r = 0; r < GOODS; r++) {
+            market->held[i][r] = 0.02 * random_below(random, 4);
+            market->waiting[i][r] = 2 * wanted[r] * random_unit(random) / BUYERS;
+        }
+        market->tenants[i] =
+            (AllocsimTenant){.id = i,
+                             .weight = 1 + random_below(random, 2),
+                             .held = market->held[i],
+                             .waiting = market->waiting[i],
+                             .active = true,
+                             .parent = &market->root,
+                             .next_sibling = i + 1 < BUYERS ? &market->tenants[i + 1] : NULL};
+    }
+}
+
+/* Each comparison is made with fresh state, and with that which the ones before it have left. */
+Test(policies, ceei_compares_tenants_as_their_keys_do) {
+    const AllocsimPolicy *ceei = policy_find_builtin("ceei");
+    const AllocsimCluster cluster = {
+        GOODS, .capacity = (double[]){1, 1, 1}, .steps_per_unit = 1, .revision = 1};
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        Random random = random_stream(seed, "market");
+        Market market;
+        draw_market(&market, &random);
+        AllocsimState *solved = ceei->create(&cluster);
+        AllocsimState *used = ceei->create(&cluster);
+        for (const AllocsimTenant *a = market.tenants; a->next_sibling != NULL; a++) {
+            const AllocsimTenant *b = a->next_sibling;
+            double lead =
+                ceei->tenant_key(solved, &cluster, a) - ceei->tenant_key(solved, &cluster, b);
+            int sign = (lead > 0) - (lead < 0);
+            AllocsimState *fresh = ceei->create(&cluster);
+            cr_assert(ceei->compare_tenants(fresh, &cluster, a, b) == sign &&
+                          ceei->compare_tenants(used, &cluster, b, a) == -sign,
+                      "seed %u, tenant %u", (unsigned)seed, a->id);
+            ceei->destroy(fresh);
+        }
+        ceei->destroy(solved);
+        ceei->destroy(used);
+    }
 }

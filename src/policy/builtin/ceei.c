@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_ROUNDS = 2000 };
+enum { MAX_ROUNDS = 2000, MAX_TRIALS = 50 };
 static const double TOLERANCE = 1e-6; /* Of the sum of the prices. */
 
 /* A row for each buyer: its income, and then its whole demand as shares of the cluster. */
@@ -18,11 +18,19 @@ typedef struct {
     size_t count, room;
 } Buyers;
 
+/* The search for the prices, which goes only as far as it has to. */
+typedef struct {
+    /* Of the whole of each resource. After the last round they add up to 1, or all are 0. */
+    double prices[ALLOCSIM_MAX_RESOURCES];
+    size_t scarce[ALLOCSIM_MAX_RESOURCES], scarce_count; /* Those of which more is wanted. */
+    int rounds_left;
+    double least, most; /* With two of those: bounds on the first one's final price. */
+} Market;
+
 struct AllocsimState {
     uint64_t revision; /* Of the cluster, when `buyers` were listed. */
     Buyers buyers, earlier;
-    /* Of the whole of each resource. They add up to 1, or all are 0. */
-    double prices[ALLOCSIM_MAX_RESOURCES];
+    Market market;
 };
 
 static AllocsimState *create(const AllocsimCluster *cluster) {
@@ -94,35 +102,38 @@ static void find_sales(const Buyers *buyers, const double *prices, size_t count,
     }
 }
 
-/* Multiplies each price by the share that is sold at it, until none moves. It always starts from
- * the same prices, so the result does not depend on when it was last run. */
-static void find_prices(const Buyers *buyers, size_t count, double *prices) {
+/* The search always starts from the same prices, so its result does not depend on when it was last
+ * run. With fewer than two scarce resources there is nothing to search for. */
+static void open_market(Market *market, const Buyers *buyers, size_t count) {
+    *market = (Market){.most = 1};
     double sold[ALLOCSIM_MAX_RESOURCES];
-    for (size_t r = 0; r < count; r++) prices[r] = 0;
-    find_sales(buyers, prices, count, sold);
-    size_t scarce = 0;
+    find_sales(buyers, market->prices, count, sold);
     for (size_t r = 0; r < count; r++) {
-        prices[r] = sold[r] > 1;
-        scarce += sold[r] > 1;
+        market->prices[r] = sold[r] > 1;
+        if (sold[r] > 1) market->scarce[market->scarce_count++] = r;
     }
-    double sum = (double)scarce;
-    for (int round = 0; scarce > 1 && round < MAX_ROUNDS; round++) {
-        find_sales(buyers, prices, count, sold);
-        double moved = 0;
-        sum = 0;
-        for (size_t r = 0; r < count; r++) {
-            moved += prices[r] * fabs(sold[r] - 1);
-            prices[r] *= sold[r];
-            sum += prices[r];
-        }
-        if (moved <= TOLERANCE * sum) break;
+    market->rounds_left = market->scarce_count > 1 ? MAX_ROUNDS : 0;
+}
+
+/* One round: multiplies each price by the share that is sold at it. */
+static void adjust_prices(Market *market, const Buyers *buyers, size_t count) {
+    double sold[ALLOCSIM_MAX_RESOURCES];
+    find_sales(buyers, market->prices, count, sold);
+    double moved = 0;
+    double sum = 0;
+    for (size_t r = 0; r < count; r++) {
+        moved += market->prices[r] * fabs(sold[r] - 1);
+        market->prices[r] *= sold[r];
+        sum += market->prices[r];
     }
-    for (size_t r = 0; sum > 0 && r < count; r++) prices[r] /= sum;
+    market->rounds_left = moved <= TOLERANCE * sum ? 0 : market->rounds_left - 1;
+    for (size_t r = 0; market->rounds_left == 0 && r < count; r++) market->prices[r] /= sum;
 }
 
 /* Starting a task changes no tenant's whole demand, and so no price. */
-static void update_prices(AllocsimState *state, const AllocsimCluster *cluster,
+static void update_market(AllocsimState *state, const AllocsimCluster *cluster,
                           const AllocsimTenant *tenant) {
+    if (state->revision == cluster->revision) return;
     while (tenant->parent != NULL) tenant = tenant->parent;
     Buyers earlier = state->buyers;
     state->buyers = (Buyers){state->earlier.cells, 0, state->earlier.room};
@@ -132,23 +143,26 @@ static void update_prices(AllocsimState *state, const AllocsimCluster *cluster,
     bool same = state->buyers.count == earlier.count;
     for (size_t i = 0; same && i < earlier.count; i++)
         same = state->buyers.cells[i] == earlier.cells[i];
-    if (!same) find_prices(&state->buyers, cluster->resource_count, state->prices);
+    if (!same) open_market(&state->market, &state->buyers, cluster->resource_count);
 }
 
 /* Where nothing is scarce there are no prices, and the order is that of DRF. */
 static double weighted_spending(AllocsimState *state, const AllocsimCluster *cluster,
                                 const AllocsimTenant *tenant) {
     if (allocsim_dominant_share(cluster, tenant->held) == 0) return 0; /* At any prices. */
-    if (state->revision != cluster->revision) update_prices(state, cluster, tenant);
+    update_market(state, cluster, tenant);
+    Market *market = &state->market;
+    if (market->scarce_count == 0) return allocsim_drf_key(state, cluster, tenant);
+    while (market->rounds_left > 0) adjust_prices(market, &state->buyers, cluster->resource_count);
     double spent = 0;
-    bool priced = false;
-    for (size_t r = 0; r < cluster->resource_count; r++) {
-        if (state->prices[r] <= 0) continue;
-        priced = true;
-        spent += state->prices[r] * (tenant->held[r] / cluster->capacity[r]);
+    for (size_t i = 0; i < market->scarce_count; i++) {
+        size_t r = market->scarce[i];
+        spent += market->prices[r] * (tenant->held[r] / cluster->capacity[r]);
     }
-    return (priced ? spent : allocsim_dominant_share(cluster, tenant->held)) / tenant->weight;
+    return spent / tenant->weight;
 }
+
+/* That is the rule. The rest tells who has spent less without the prices, or in fewer rounds. */
 
 /* The prices add up to 1, but for rounding, so its spending lies among its shares. */
 static AllocsimKeyRange spending_range(AllocsimState *state, const AllocsimCluster *cluster,
@@ -162,6 +176,74 @@ static AllocsimKeyRange spending_range(AllocsimState *state, const AllocsimClust
                               most * (1 + 1e-9) / tenant->weight};
 }
 
+/* With two scarce resources, x and y, finds on which side of `price` that of x will end.
+ *
+ * A round's new price rises with the old one, and falls as the other's rises. Take trial prices at
+ * which x is oversold and y is not: once the search has x as dear and y as cheap as those, every
+ * later round has them beyond what a round makes of the trial. The same holds with x and y swapped.
+ * Trial prices are of one kind or the other when they add up to about what is spent at them. */
+static void narrow_price(Market *market, const Buyers *buyers, size_t count, double price) {
+    const double margin = 1e-7; /* Far more than the rounding of a round. */
+    size_t x = market->scarce[0];
+    size_t y = market->scarce[1];
+    double trial[ALLOCSIM_MAX_RESOURCES] = {0};
+    double sold[ALLOCSIM_MAX_RESOURCES];
+    double spent = 1;
+    size_t rising = x;
+    size_t falling = y;
+    for (int trials = 0;; trials++) {
+        if (trials == MAX_TRIALS) return;
+        trial[x] = spent * price;
+        trial[y] = spent * (1 - price);
+        find_sales(buyers, trial, count, sold);
+        spent = trial[x] * sold[x] + trial[y] * sold[y];
+        rising = sold[x] > sold[y] ? x : y;
+        falling = x + y - rising;
+        if (sold[rising] > 1 + margin && sold[falling] < 1 - margin) break;
+    }
+    while (market->rounds_left > 0 &&
+           (market->prices[rising] < trial[rising] || market->prices[falling] > trial[falling]))
+        adjust_prices(market, buyers, count);
+    *(rising == x ? &market->least : &market->most) = trial[x] * sold[x] / spent;
+}
+
+/* What `a` has spent more than `b` is linear in the price of x. Returns its sign, or 0 if only the
+ * final prices can tell. */
+static int compare_before_prices(AllocsimState *state, const AllocsimCluster *cluster,
+                                 const AllocsimTenant *a, const AllocsimTenant *b) {
+    Market *market = &state->market;
+    double lead[2];
+    double margin = 0;
+    for (size_t i = 0; i < 2; i++) {
+        size_t r = market->scarce[i];
+        double of_a = a->held[r] / cluster->capacity[r] / a->weight;
+        double of_b = b->held[r] / cluster->capacity[r] / b->weight;
+        lead[i] = of_a - of_b;
+        margin += 1e-9 * (of_a + of_b);
+    }
+    double slope = lead[0] - lead[1];
+    double even = -lead[1] / slope;
+    if (market->rounds_left > 0 && even > market->least && even < market->most)
+        narrow_price(market, &state->buyers, cluster->resource_count, even);
+    if (market->rounds_left == 0) return 0;
+    double at_least = lead[1] + slope * market->least;
+    double at_most = lead[1] + slope * market->most;
+    return (fmin(at_least, at_most) > margin) - (fmax(at_least, at_most) < -margin);
+}
+
+static int compare_spending(AllocsimState *state, const AllocsimCluster *cluster,
+                            const AllocsimTenant *a, const AllocsimTenant *b) {
+    if (a->weight == b->weight &&
+        memcmp(a->held, b->held, cluster->resource_count * sizeof(double)) == 0)
+        return 0;
+    update_market(state, cluster, a);
+    int sign = state->market.scarce_count == 2 ? compare_before_prices(state, cluster, a, b) : 0;
+    if (sign != 0) return sign;
+    double of_a = weighted_spending(state, cluster, a);
+    double of_b = weighted_spending(state, cluster, b);
+    return (of_a > of_b) - (of_a < of_b);
+}
+
 const AllocsimPolicy ceei_policy = {
     ALLOCSIM_POLICY_HEADER,
     .name = "ceei",
@@ -171,4 +253,5 @@ const AllocsimPolicy ceei_policy = {
     .destroy = destroy,
     .tenant_key = weighted_spending,
     .tenant_key_range = spending_range,
+    .compare_tenants = compare_spending,
 };

@@ -71,9 +71,31 @@ static bool admits(DominanceSearch *search, const DominanceNode *node) {
                                  by_least->admits(by_least, node));
 }
 
-static bool is_rival(DominanceSearch *search, const DominanceNode *entry, Rank *rank) {
-    DominanceSearch *by_least = ((LazyKeys *)search)->by_least;
-    return entry->id != by_least->found->id && by_least->judge(by_least, entry, rank);
+static int compare(LazyKeys *keys, uint32_t a, uint32_t b) {
+    const PendingQueue *queue = keys->queue;
+    const Policy *policy = queue->policy;
+    if (policy->hooks->compare_tenants == NULL)
+        return (true_key(keys, a) > true_key(keys, b)) - (true_key(keys, a) < true_key(keys, b));
+    return policy->hooks->compare_tenants(policy->state, &policy->cluster,
+                                          &queue->groups.at[a]->top->view,
+                                          &queue->groups.at[b]->top->view);
+}
+
+/* The search has the first so far, at the most that its key can be. This keeps that up itself, as
+ * the order of two tenants need not be that of their bounds. */
+static bool judge_by_comparison(DominanceSearch *search, const DominanceNode *entry, Rank *rank) {
+    LazyKeys *keys = (LazyKeys *)search;
+    if (entry->id == search->found->id || !keys->by_least->judge(keys->by_least, entry, rank) ||
+        !rank_before(rank, &search->rank))
+        return false;
+    double most = search->rank.key;
+    rank->key = most;
+    int sign = compare(keys, entry->id, search->found->id);
+    if (sign > 0 || (sign == 0 && !rank_before(rank, &search->rank))) return false;
+    search->found = entry;
+    search->rank = *rank;
+    search->rank.key = MIN(most, range_of(keys, entry->id).most);
+    return false;
 }
 
 static bool judge_by_true_key(DominanceSearch *search, const DominanceNode *entry, Rank *rank) {
@@ -125,16 +147,15 @@ void lazy_keys_correct(LazyKeys *keys, DominanceSearch *search) {
     if (range.most == range.least) return;
     keys->by_least = search;
     keys->may_ask = UINT32_MAX;
-    if (range.most < INFINITY) {
-        search_again(keys, range.most, is_rival);
-        if (keys->search.found->id == first) return;
-    }
-
     keys->round++;
-    if ((queue->policy->hooks->flags & ALLOCSIM_KEYS_FALL_WITH_DRAW) != 0)
-        keys->may_ask = 16 + queue->groups.count / 64;
-    search_again(keys, true_key(keys, first), judge_by_true_key);
-    if (keys->may_ask == 0) scan_draws(keys);
+    if (range.most < INFINITY) {
+        search_again(keys, range.most, judge_by_comparison);
+    } else {
+        if ((queue->policy->hooks->flags & ALLOCSIM_KEYS_FALL_WITH_DRAW) != 0)
+            keys->may_ask = 16 + queue->groups.count / 64;
+        search_again(keys, true_key(keys, first), judge_by_true_key);
+        if (keys->may_ask == 0) scan_draws(keys);
+    }
     search->found = keys->search.found;
     search->rank = keys->search.rank;
 }

@@ -2,8 +2,8 @@
  * follow others or are drawn.
  * Applies: with bounded_search.h, where all tenants are siblings and the policy has no `score`.
  * Exact: a tenant stands in the index at the least that its key can be, which lasts like any kept
- * key. A search asks for the true key of each tenant that, by that, could still be first. Where
- * those are many and keys fall with the draw, it compares the draws of all instead. */
+ * key. Each tenant that, by that, could still be first is then truly compared with the first so
+ * far. Where those are many and keys fall with the draw, the draws of all are compared instead. */
 #pragma once
 
 #include "sched/pending/state/pending_queue.h"
