@@ -105,11 +105,13 @@ static DominanceIndex *bucket_of(PendingQueue *queue, const PendingStage *pendin
 static void show(PendingQueue *queue, PendingStage *pending) {
     pending->entry = group_add_entry(pending->group, bucket_of(queue, pending), pending->point,
                                      pending->slot, pending->rank);
+    if (queue->score_bound != NULL) score_bound_show(queue->score_bound, pending);
     group_mark_stale(pending->group);
 }
 
 static void hide(PendingQueue *queue, PendingStage *pending) {
     group_remove_entry(pending->group, bucket_of(queue, pending), pending->entry);
+    if (queue->score_bound != NULL) score_bound_hide(queue->score_bound, pending);
     pending->entry = NULL;
     group_mark_stale(pending->group);
 }

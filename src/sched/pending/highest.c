@@ -2,43 +2,48 @@
  * then those on the policy's shortlist are gone through. */
 #include "sched/pending/internal.h"
 
-#include <stdlib.h>
-
 static int32_t tier_within(int32_t tier, bool owed) {
     return owed ? tier_as_owed(tier) : tier;
 }
 
-static int by_key(const void *a, const void *b) {
-    Rank left = (*(PendingGroup *const *)a)->rank;
-    Rank right = (*(PendingGroup *const *)b)->rank;
-    left.tier = right.tier = 0;
-    return rank_before(&right, &left) - rank_before(&left, &right);
+static bool has_lower_key(const PendingGroup *a, const PendingGroup *b) {
+    Rank rank = a->rank;
+    rank.tier = b->rank.tier;
+    return rank_before(&rank, &b->rank);
 }
 
-/* Keeps the tenants with a stage that passes in the best tier. A leaf's `found` is of its own best.
- */
-static void list_contenders(PendingQueue *queue, PendingTest *test, const PendingGroup *group,
+/* By insertion, as few keys have changed since the last choice. */
+static void sort_children(PendingGroup *parent) {
+    for (PendingGroup *child = parent->active.first, *next; child != NULL; child = next) {
+        next = child->in_active.next;
+        PendingGroup *before = child->in_active.previous;
+        if (before == NULL || !has_lower_key(child, before)) continue;
+        while (before != NULL && has_lower_key(child, before)) before = before->in_active.previous;
+        LIST_REMOVE(parent->active, child, in_active);
+        LIST_INSERT_AFTER(parent->active, before, child, in_active);
+    }
+}
+
+/* Keeps the tenants with a stage that passes in the best tier. */
+static void list_contenders(PendingQueue *queue, PendingTest *test, PendingGroup *group,
                             bool owed) {
-    if (group->is_leaf) {
-        PendingContender own = {group, tier_within(group->found->rank.tier, owed), owed};
-        if (queue->contenders.count > 0 && own.tier < queue->contenders.at[0].tier)
-            queue->contenders.count = 0;
-        if (queue->contenders.count == 0 || own.tier == queue->contenders.at[0].tier)
-            VECTOR_PUSH(queue->contenders, own);
+    bool one_tier = !scenario_uses(queue->engine->scenario, FEATURE_PRIORITY);
+    const PendingStage *found =
+        pending_search_below(queue, test, group, one_tier || !group->is_leaf);
+    if (found == NULL) return;
+    if (!group->is_leaf) {
+        sort_children(group);
+        for (PendingGroup *child = pending_first_child(group); child != NULL;
+             child = pending_next_sibling(child))
+            list_contenders(queue, test, child, owed || child->owed);
         return;
     }
-    bool one_tier = !scenario_uses(queue->engine->scenario, FEATURE_PRIORITY);
-    uint32_t start = queue->listed.count;
-    for (PendingGroup *child = pending_first_child(group); child != NULL;
-         child = pending_next_sibling(child)) {
-        child->found = pending_search_below(queue, test, child, one_tier || !child->is_leaf);
-        if (child->found != NULL) VECTOR_PUSH(queue->listed, child);
-    }
-    uint32_t end = queue->listed.count;
-    if (end > start) qsort(queue->listed.at + start, end - start, sizeof(PendingGroup *), by_key);
-    for (uint32_t i = start; i < end; i++)
-        list_contenders(queue, test, queue->listed.at[i], owed || queue->listed.at[i]->owed);
-    queue->listed.count = start;
+    PendingContender own = {group, tier_within(found->rank.tier, owed), owed};
+    if (queue->contenders.count > 0 && own.tier < queue->contenders.at[0].tier)
+        queue->contenders.count = 0;
+    group->place = queue->contenders.count;
+    if (queue->contenders.count == 0 || own.tier == queue->contenders.at[0].tier)
+        VECTOR_PUSH(queue->contenders, own);
 }
 
 typedef struct {
@@ -63,11 +68,17 @@ static bool may_win(DominanceSearch *search, const DominanceNode *node) {
     const Contest *contest = (Contest *)search;
     const PendingQueue *queue = contest->queue;
     const PendingContender *contender = contest->contender;
+    bool loses_tie = contest->best != NULL && contender->group->place > contest->best->group->place;
     return tier_within(node->first->rank.tier, contender->owed) <= contender->tier &&
            !bounded_search_rules_out(queue->bounded_search, contest->test, contender->group,
                                      contest->requirement, node) &&
            score_bound_reaches(queue->score_bound, contest->scorer->placer, node,
-                               contest->requirement, contest->score);
+                               contest->requirement, contest->score, loses_tie);
+}
+
+static bool wins_tie(const PendingStage *a, const PendingStage *b) {
+    return a->group != b->group ? a->group->place < b->group->place
+                                : rank_before(&a->rank, &b->rank);
 }
 
 static void score_first(Contest *contest, const DominanceNode *node) {
@@ -76,22 +87,25 @@ static void score_first(Contest *contest, const DominanceNode *node) {
     dominance_search_below(node, contest->queue->pool.width, &contest->search);
     if (contest->search.found == NULL) return;
     PendingStage *pending = slots_at(&contest->queue->stages, contest->search.found->id);
-    const PendingStage *best = contest->best;
     double score = 0;
     if (!contest->scorer->score(contest->scorer, pending, &score)) return;
-    if (best == NULL || score > contest->score ||
-        (score == contest->score && pending->group == best->group &&
-         rank_before(&pending->rank, &best->rank))) {
+    if (contest->best == NULL || score > contest->score ||
+        (score == contest->score && wins_tie(pending, contest->best))) {
         contest->best = pending;
         contest->score = score;
     }
 }
 
+/* Whether only the first stage at or below the node competes. */
+static bool is_one_shape(const Contest *contest, const DominanceNode *node) {
+    bool by_shape = (contest->queue->policy->hooks->flags & ALLOCSIM_SCORE_FOLLOWS_SHAPE) != 0;
+    return by_shape ? dominance_is_one_point(node) : dominance_is_entry(node);
+}
+
 /* The greater amounts first, as they tend to score higher. */
 static void score_below(Contest *contest, const DominanceNode *node) {
     if (node == NULL || !may_win(&contest->search, node)) return;
-    bool by_shape = (contest->queue->policy->hooks->flags & ALLOCSIM_SCORE_FOLLOWS_SHAPE) != 0;
-    if (by_shape ? dominance_is_one_point(node) : dominance_is_entry(node)) {
+    if (is_one_shape(contest, node)) {
         score_first(contest, node);
         return;
     }
@@ -99,16 +113,46 @@ static void score_below(Contest *contest, const DominanceNode *node) {
     score_below(contest, node->branches[0]);
 }
 
+/* The same in score_bound.h's index of all tenants' stages, for which `anyone` stands. It gives up,
+ * and returns false, once it has come upon `*patience` stages. */
+static bool score_across(Contest *contest, const PendingContender *anyone,
+                         const DominanceNode *node, uint32_t *patience) {
+    PendingQueue *queue = contest->queue;
+    contest->contender = anyone;
+    contest->requirement = ANY_AGENT;
+    if (!may_win(&contest->search, node)) return true;
+    if (!dominance_is_entry(node))
+        return score_across(contest, anyone, node->branches[1], patience) &&
+               score_across(contest, anyone, node->branches[0], patience);
+    const PendingStage *pending = slots_at(&queue->stages, node->id);
+    uint32_t place = pending->group->place;
+    if (place < queue->contenders.count && queue->contenders.at[place].group == pending->group) {
+        const DominanceNode *shape = pending->entry;
+        while (shape->parent != NULL && is_one_shape(contest, shape->parent)) shape = shape->parent;
+        contest->contender = &queue->contenders.at[place];
+        contest->requirement = pending->ask.requirement;
+        score_below(contest, shape);
+    }
+    return --*patience > 0;
+}
+
 PendingStage *pending_highest(PendingQueue *queue, PendingTest *test, PendingScorer *scorer) {
-    PendingGroup *root = pending_root(queue);
-    if (root->is_leaf) root->found = pending_search_below(queue, test, root, false);
-    g_assert(!root->is_leaf || root->found != NULL);
     queue->contenders.count = 0;
-    list_contenders(queue, test, root, false);
+    list_contenders(queue, test, pending_root(queue), false);
+    g_assert(queue->contenders.count > 0);
     /* The nudge keeps 30% of 10 tenants at 3. */
     double shortlist = policy_shortlist(queue->policy) * queue->contenders.count - 1e-9;
+    queue->contenders.count = (uint32_t)fmin(fmax(ceil(shortlist), 1), queue->contenders.count);
+
     Contest contest = {.queue = queue, .test = test, .scorer = scorer, .score = -INFINITY};
-    for (uint32_t i = 0; i < queue->contenders.count && (i == 0 || i < shortlist); i++) {
+    int32_t tier = queue->contenders.at[0].tier;
+    PendingContender anyone = {pending_root(queue), tier, tier_is_owed(tier)};
+    const DominanceNode *all = score_bound_stages(queue->score_bound);
+    uint32_t patience = 8 + queue->contenders.count;
+    if (all != NULL && queue->contenders.count > 1 &&
+        score_across(&contest, &anyone, all, &patience))
+        return contest.best;
+    for (uint32_t i = 0; i < queue->contenders.count; i++) {
         contest.contender = &queue->contenders.at[i];
         const PendingGroup *group = contest.contender->group;
         for (uint32_t j = 0; j < group->buckets.count; j++) {

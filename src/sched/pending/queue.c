@@ -5,17 +5,14 @@
 PendingQueue *pending_new(ClusterState *cluster, Policy *policy, bool by_estimate) {
     Engine *engine = cluster->engine;
     PendingQueue *queue = g_new(PendingQueue, 1);
-    *queue = (PendingQueue){engine,
-                            cluster,
-                            policy,
-                            .by_stage = SLOTS_OF(PendingStage *),
-                            .views = kept_views_new(engine),
-                            .score_bound = score_bound_new(engine, policy)};
+    *queue = (PendingQueue){engine, cluster, policy, .by_stage = SLOTS_OF(PendingStage *),
+                            .views = kept_views_new(engine)};
     queue->bounded_search = bounded_search_new(queue, pending_group_rank);
     queue->tenants = tenant_tree_new(engine->space, policy, NULL);
     queue->leaves = tenant_add_accounts(queue->tenants, engine->scenario);
     queue->quotas = quotas_new(engine, queue->tenants);
     pending_groups_init(queue, by_estimate);
+    queue->score_bound = score_bound_new(queue);
     queue->lazy_keys = lazy_keys_new(queue);
     queue->kept_keys =
         kept_keys_new(engine->shortcuts, queue->lazy_keys != NULL ? 0 : policy->hooks->flags);
@@ -31,11 +28,9 @@ void pending_free(PendingQueue *queue) {
     tenant_tree_free(queue->tenants);
     g_free(queue->leaves);
     g_free(queue->kept_keys);
-    g_free(queue->score_bound);
     g_free(queue->bounded_search);
     slots_clear(&queue->views);
     time_heap_clear(&queue->expiries);
-    g_free(queue->listed.at);
     g_free(queue->contenders.at);
     g_free(queue);
 }

@@ -140,6 +140,36 @@ Test(queue_shortcuts, change_nothing_among_many_users) {
     }
 }
 
+/* Few shapes make scores tie, within a tenant and between them. */
+static char *packing_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "packing");
+    const char *fairness = one_of(&random, WORDS("0", "0.25", "0.8"));
+    const char *memory =
+        one_of(&random, WORDS("2GB", "{choice: [1GB, 4GB]}", "{uniform: [1, 8000]}"));
+    const char *wish = one_of(&random, WORDS("", ", priority: {choice: [0, 1]}", ", gang: true",
+                                             ", require: {ssd: true}", ", prefer: n-1"));
+    const char *quota = one_of(&random, WORDS("", "", ", guarantee: 30%", ", limit: 40%"));
+    return g_strdup_printf(
+        "scheduler: {model: queue, policy: tetris, options: {fairness: %s}}\nseed: %u\n"
+        "sample_every: 1d\ncluster: [{name: n, count: 2, resources: {cpus: 8, mem: 16GB}},\n"
+        "  {name: s, resources: {cpus: 6, mem: 20GB}, attributes: {ssd: true}}]\n"
+        "roles: [{name: team%s}]\n"
+        "frameworks: [{name: member, count: 4, role: team}, {name: user, count: 8}]\n"
+        "workload:\n  generate:\n"
+        "    - {framework: user, jobs: 50, load: 3, duration: {exponential: 20s}, "
+        "resources: {cpus: {choice: [1, 2, 3]}, mem: %s}}\n"
+        "    - {framework: member, jobs: 30, load: 2, tasks: {uniform: [1, 2]}, duration: 20s, "
+        "resources: {cpus: {choice: [1, 2]}, mem: %s}%s}\n",
+        fairness, (unsigned)seed, quota, memory, memory, wish);
+}
+
+Test(queue_shortcuts, change_nothing_where_tenants_compete_on_score) {
+    for (uint64_t seed = 0; seed < seeds_to_try(12); seed++) {
+        g_autofree char *text = packing_scenario(seed);
+        expect_same(text, seed % 3 == 0 ? 6 : 4); /* EASY or greedy. */
+    }
+}
+
 /* One agent, with estimates that tie, that are too long and that are outlasted. */
 static char *pool_scenario(uint64_t seed) {
     Random random = random_stream(seed, "pool");

@@ -49,6 +49,7 @@ struct PendingGroup {
     uint64_t searched; /* The last search that came to it, and what that found. */
     struct PendingStage *found;
     Rank found_rank;
+    uint32_t place; /* Of a leaf: among the contenders, if it is one. */
 };
 
 static inline void group_mark_stale(PendingGroup *group) {

@@ -47,7 +47,6 @@ typedef struct PendingQueue {
     struct BoundedSearch *bounded_search;
 
     /* highest.c */
-    VECTOR(PendingGroup *) listed;
     VECTOR(PendingContender) contenders;
     struct ScoreBound *score_bound;
 } PendingQueue;
