@@ -188,15 +188,21 @@ void scenario_note_feature(Scenario *scenario, Feature feature, Place place) {
     if (place.file == NULL) scenario->first_use[feature].file = scenario->name;
 }
 
+void scenario_note_demand(Scenario *scenario, ResourceId resource) {
+    scenario->reported |= RESOURCE_BIT(resource);
+    scenario->asked_for |= RESOURCE_BIT(resource);
+}
+
 void scenario_note_stage(Scenario *scenario, const StageSpec *stage, Place place) {
     BAG_FOREACH (entry, stage->demand) {
         if (entry->is_scalar)
-            scenario->reported |= RESOURCE_BIT(entry->resource);
+            scenario_note_demand(scenario, entry->resource);
         else
             scenario_note_feature(scenario, FEATURE_TASK_ITEMS, place);
     }
     if (stage->priority != 0) scenario_note_feature(scenario, FEATURE_PRIORITY, place);
     if (stage->gang && stage->tasks > 1) scenario_note_feature(scenario, FEATURE_GANGS, place);
+    scenario->has_divisible_jobs |= stage->tasks > 1 && (!stage->gang || stage->durations != NULL);
     if (stage->spread) scenario_note_feature(scenario, FEATURE_SPREAD, place);
     const Constraints *constraints = stage->constraints;
     if (constraints == NULL) return;

@@ -68,11 +68,13 @@ typedef struct {
 
     /* Scalars that some agent has or some task asks for: the resources that results show. */
     ResourceMask reported;
+    ResourceMask asked_for;         /* Of those, the ones that a task may ask for. */
     Place first_use[FEATURE_COUNT]; /* No file if the feature is not used. */
     FeatureSet ignored;             /* A model that lacks these may run without them. */
     uint64_t rows_skipped, rows_repaired;
     bool is_shuffled;        /* The order of the agents follows from `seed`. */
     bool has_recorded_waits; /* Some job has. */
+    bool has_divisible_jobs; /* The tasks of some job may start, or end, at different times. */
 
     Arena arena;
     GHashTable *bags, *account_ids;
@@ -107,6 +109,7 @@ AccountId scenario_subscribe(Scenario *scenario, FrameworkId framework, RoleId r
 Attribute scenario_attribute(Scenario *scenario, const char *name, const char *value);
 
 void scenario_note_feature(Scenario *scenario, Feature feature, Place place);
+void scenario_note_demand(Scenario *scenario, ResourceId resource); /* For a scalar. */
 /* Notes the resources and the features that a stage uses. */
 void scenario_note_stage(Scenario *scenario, const StageSpec *stage, Place place);
 

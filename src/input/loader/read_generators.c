@@ -19,7 +19,7 @@ static bool read_drawn_resource(Loader *loader, const YamlMember *member, bool p
     drawn->resource = space_resource(loader->scenario->space, member->key, TYPE_SCALAR, error);
     if (drawn->resource == NO_RESOURCE) return error_locate(error, member->place);
     note_asked(loader, drawn->resource, member->place);
-    loader->scenario->reported |= RESOURCE_BIT(drawn->resource);
+    scenario_note_demand(loader->scenario, drawn->resource);
     drawn->name = arena_text(loader->arena, member->key);
     DrawnValue what = {member->key, QUANTITY_AMOUNT, drawn->resource, true, per_task};
     return read_distribution(loader, &(KeyValue){.node = member->value}, what, &drawn->amount,
@@ -200,6 +200,7 @@ static bool read_patterns(Loader *loader, const KeyValue *job, Generator *genera
     if (!job_spec_measure(&(JobSpec){.stages = linked, .stage_count = count}, error))
         return error_locate(error, generator->place);
     for (uint32_t i = 0; i < count; i++) patterns[i].fixed = linked[i];
+    loader->scenario->has_divisible_jobs |= count != 1 || patterns->duration.per_task;
     generator->order = order_stages(loader, linked, count);
     return check_size(generator, error);
 }

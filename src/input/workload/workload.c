@@ -127,6 +127,7 @@ bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     *kept = *job;
     kept->together &= job->stage_count > 1;
     scenario->has_recorded_waits |= job->has_recorded_wait;
+    scenario->has_divisible_jobs |= job->stage_count > 1;
     if (kept->together) scenario_note_feature(scenario, FEATURE_TOGETHER, job->place);
     kept->stages = ARENA_NEW(&scenario->arena, StageSpec, job->stage_count);
     for (uint32_t i = 0; i < job->stage_count; i++) {

@@ -4,6 +4,7 @@
 #include "models/queue/fast/lone_arrival.h"
 #include "models/queue/fast/pool.h"
 #include "models/queue/fast/settled_priorities.h"
+#include "models/queue/fast/time_slicing.h"
 #include "models/queue/internal.h"
 #include "policy/registry.h"
 
@@ -279,10 +280,11 @@ static Scheduler *create(Engine *engine, Policy *policy, GError **error) {
     state.operations_ok = engine_add_counter(engine, "operations_ok", 0);
     state.operations_conflict = engine_add_counter(engine, "operations_conflict", 0);
     warn_of_unused(engine, policy, state.backfill);
-    Scheduler *pool = preemption != PREEMPT_NONE
-                          ? NULL
-                          : pool_new(engine, policy, state.backfill, state.backfilled);
-    if (pool != NULL) return pool;
+    Scheduler *quick = NULL;
+    if (preemption == PREEMPT_NONE)
+        quick = pool_new(engine, policy, state.backfill, state.backfilled);
+    if (preemption == PREEMPT_BY_POLICY) quick = time_slicing_new(engine, policy);
+    if (quick != NULL) return quick;
 
     QueueState *general = g_memdup2(&state, sizeof state);
     add_parts(general, chosen, preemption);

@@ -8,8 +8,9 @@
 
 /* These keep waiting stages, or their ranks, outside the pending queue. */
 #define SHORTCUTS_WITH_OWN_ORDER                                                                   \
-    (SHORTCUT_BIT(SHORTCUT_POOL) | SHORTCUT_BIT(SHORTCUT_LONE_ARRIVAL) |                           \
-     SHORTCUT_BIT(SHORTCUT_LAZY_PLAN) | SHORTCUT_BIT(SHORTCUT_LIKE_STAGES))
+    (SHORTCUT_BIT(SHORTCUT_POOL) | SHORTCUT_BIT(SHORTCUT_TIME_SLICING) |                           \
+     SHORTCUT_BIT(SHORTCUT_LONE_ARRIVAL) | SHORTCUT_BIT(SHORTCUT_LAZY_PLAN) |                      \
+     SHORTCUT_BIT(SHORTCUT_LIKE_STAGES))
 
 bool queue_preempts(const Scheduler *scheduler);
 bool queue_ranks_running_stages(const Scheduler *scheduler); /* The policy is asked about them. */

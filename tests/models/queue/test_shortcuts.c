@@ -261,3 +261,46 @@ Test(queue_shortcuts, change_nothing_in_a_lazy_plan) {
         expect_same(text, CONSERVATIVE_WITHOUT_PREEMPTION);
     }
 }
+
+/* Whole seconds make equal keys, and jobs that take no time make several passes at one instant. */
+static char *time_slicing_scenario(uint64_t seed) {
+    Random random = random_stream(seed, "slices");
+    const char *options = one_of(&random, WORDS("quantum: 5s", "quantum: 3s, weighted: true"));
+    const char *checkpoint = one_of(&random, WORDS("true", "{restore: 2s}", "{restore: 7s}"));
+    const char *gap = one_of(&random, WORDS("{choice: [0, 1, 2]}", "{exponential: 2s}", "0"));
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    "scheduler: {model: queue, policy: las, options: {%s}}\n"
+                    "checkpoint: %s\n"
+                    "seed: %u\n"
+                    "cluster:\n"
+                    "  - {name: small, count: 2, resources: {gpus: 4, cpus: 8}}\n"
+                    "  - {name: large, count: %u, resources: {gpus: 8, cpus: 8}}\n"
+                    "workload:\n  generate:\n",
+                    options, checkpoint, (unsigned)seed, 1 + random_below(&random, 4));
+    for (int i = 0; i < 3; i++)
+        g_string_append_printf(
+            text,
+            "    - {framework: f%d, jobs: 30, interarrival: %s, duration: {choice: [0, 4, 10, "
+            "25]}, "
+            "%s%s}\n",
+            i, gap,
+            one_of(&random,
+                   WORDS("resources: {gpus: {choice: [1, 1, 1, 2, 8]}}", "resources: {gpus: 1}",
+                         "gang: true, tasks: {uniform: [1, 4]}, resources: {gpus: {choice: [1, 2, "
+                         "3]}}")),
+            one_of(&random, WORDS("", "", ", priority: {choice: [0, 1]}", ", preemptible: false")));
+    return g_string_free(text, false);
+}
+
+Test(queue_shortcuts, change_nothing_where_jobs_take_turns) {
+    for (uint64_t seed = 0; seed < seeds_to_try(8); seed++) {
+        g_autofree char *text = time_slicing_scenario(seed);
+        g_autoptr(Simulated) quick = SIMULATE(.text = text);
+        g_autoptr(Simulated) plain = SIMULATE(.text = text, .no_shortcuts = true);
+        cr_assert(quick->fired & SHORTCUT_BIT(SHORTCUT_TIME_SLICING), "it does not apply:\n%s",
+                  text);
+        const char *file = simulated_difference(quick, plain);
+        cr_assert_null(file, "%s differs:\n%s", file, text);
+    }
+}

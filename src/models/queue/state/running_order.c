@@ -2,12 +2,7 @@
 
 #include "engine/progress.h"
 #include "models/queue/state/fast/like_stages.h"
-
-/* The queue within a level has three parts. Those that run come first, in the order in which they
- * got there; then those that were stopped, the latest first; then the rest as they joined. */
-#define TIE_STOPPED (UINT64_C(1) << 62)
-#define TIE_JOINED (UINT64_C(1) << 63)
-enum { SEQUENCE_BITS = 26 }; /* Enough to tell apart the jobs that join in one pass. */
+#include "models/queue/state/level_ties.h"
 
 #define NO_EXPIRY UINT64_MAX
 
@@ -45,11 +40,6 @@ static RunningStage *record_of(RunningOrder *order, const Stage *stage) {
 
 static DivisibleJob *job_of(RunningOrder *order, const Job *job) {
     return slots_at(&order->jobs, job->slot);
-}
-
-static uint64_t tie_at_back(const RunningOrder *order, uint64_t sequence) {
-    return TIE_JOINED | order->passes << SEQUENCE_BITS |
-           (sequence & ((UINT64_C(1) << SEQUENCE_BITS) - 1));
 }
 
 /* Of the first stage that does not come before `rank`. */
@@ -100,7 +90,7 @@ static uint64_t first_tie(RunningOrder *order, const PendingStage *pending) {
             ended->rank.key == pending->rank.key)
             return ended->rank.tie;
     }
-    return tie_at_back(order, stage->job->sequence);
+    return tie_at_back(order->passes, stage->job->sequence);
 }
 
 void running_order_began_waiting(RunningOrder *order, PendingStage *pending) {
@@ -202,7 +192,7 @@ static void tell_queue(RunningOrder *order, const RunningStage *running) {
 static inline void ask_key(RunningOrder *order, RunningStage *running) {
     double key = pending_job_key(order->queue, running->view, running->stage);
     if (order->has_levels && key != running->rank.key)
-        running->rank.tie = tie_at_back(order, running->sequence);
+        running->rank.tie = tie_at_back(order->passes, running->sequence);
     running->rank.key = key;
     if (running->is_divisible) tell_queue(order, running);
 }
@@ -301,7 +291,7 @@ void running_order_begin_pass(RunningOrder *order) {
 static void move_running_ahead(RunningOrder *order) {
     for (uint32_t i = 0; i < order->stages.count; i++) {
         RunningStage *running = order->stages.at[i];
-        if (running->rank.tie < TIE_STOPPED / 2) continue;
+        if (tie_is_running(running->rank.tie)) continue;
         running->rank.tie = ++order->promoted;
         if (order->divisible > 0) tell_queue(order, running);
     }
@@ -321,7 +311,7 @@ static void settle_change(RunningOrder *order, RunningStage *running) {
                                                                         running->stage->slot);
         return;
     }
-    if (order->has_levels && running->rank.tie < TIE_STOPPED / 2)
+    if (order->has_levels && tie_is_running(running->rank.tie))
         running->rank.tie = TIE_STOPPED - ++order->demoted;
     if (gang_waiting(running->stage) == 0) return;
     running->rank.key = policy_gang_key(order->policy, running->stage);
