@@ -63,13 +63,10 @@ bool devices_choose(const Engine *engine, const Binding *binding, const Bag *dem
                         card_set_is_empty(&binding->cards) ? NULL : &binding->cards, chosen);
 }
 
-static void charge(Engine *engine, const Task *task, int sign) {
+__attribute__((noinline)) static void charge_doubles(Engine *engine, const Task *task, int sign) {
     EngineInternal *own = internal(engine);
     const Bag *demand = task->stage->spec->demand;
-    CardAmount *free = engine_cards(engine, task->agent);
-    cards_take(free, demand, task->cards, sign);
-    own->is_measured[task->agent] = false;
-    if (own->booked_cards == NULL) return;
+    const CardAmount *free = engine_cards(engine, task->agent);
     double *booked = own->booked_cards + first_card(engine, task->agent);
     DEVICE_FOREACH (device, engine->space) {
         CARD_FOREACH (card, task->cards, device) {
@@ -77,6 +74,12 @@ static void charge(Engine *engine, const Task *task, int sign) {
             drift_note(engine->rounding.max_drift, device->resource, booked[card], free[card]);
         }
     }
+}
+
+static void charge(Engine *engine, const Task *task, int sign) {
+    cards_take(engine_cards(engine, task->agent), task->stage->spec->demand, task->cards, sign);
+    internal(engine)->is_measured[task->agent] = false;
+    if (internal(engine)->booked_cards != NULL) charge_doubles(engine, task, sign);
 }
 
 void devices_task_started(Engine *engine, Task *task, const Binding *binding) {

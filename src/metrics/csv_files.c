@@ -55,26 +55,29 @@ typedef struct {
     CsvName cell; /* Its length is 0 while the place is unused. */
 } KnownShare;
 
+/* Tasks end in runs of like ones, so three parts of a row are copied from the last if they can be.
+ */
+typedef struct {
+    uint64_t job; /* Its sequence. */
+    uint32_t stage;
+    const char *stage_name;
+    Time times[3];
+    Bag *demand; /* A reference. */
+    CsvSpan stage_cells, time_cells, demand_cells;
+} LastTask;
+
 struct CsvFiles {
     const MetricScope *scope;
     CsvWriter *csv[FILE_COUNT]; /* NULL for one that is not written. */
     GStringChunk *texts;
     CsvName *frameworks, *roles, *agents;
     CsvName job_statuses[JOB_UNFINISHED + 1], task_statuses[TASK_PREEMPTED + 1];
-    char *cards; /* Room for the text of any task's. */
-    Bag *demand; /* Of an earlier task; a reference. Most ask for what the one before did. */
-    CsvName demand_cells;
+    LastTask last;
     KnownShare shares[1 << KNOWN_SHARE_BITS];
 };
 
 static void drop_demand(CsvFiles *files) {
-    bag_unref(files->demand);
-}
-
-static size_t cards_text_size(const ResourceSpace *space) {
-    size_t size = MAX_CARDS * sizeof "255" + NUMBER_TEXT_SIZE;
-    DEVICE_FOREACH (device, space) size += strlen(resource_name(space, device->resource)) + 1;
-    return size;
+    bag_unref(files->last.demand);
 }
 
 static CsvName *quote_all(const CsvFiles *files, const Names *names) {
@@ -92,27 +95,40 @@ static void put_amounts(const CsvFiles *files, CsvWriter *csv, const Bag *bag) {
     csv_put_amounts(csv, files->scope, amounts);
 }
 
-/* "0 1", or among several devices "gpus:0 1;fpgas:0". */
-__attribute__((noinline)) static void put_cards(const CsvFiles *files, CsvWriter *csv,
-                                                const Task *task) {
-    const ResourceSpace *space = files->scope->engine->space;
-    char *text = files->cards;
-    char *end = text;
-    DEVICE_FOREACH (device, space) {
-        bool is_first = true;
-        CARD_FOREACH (card, task->cards, device) {
-            if (end > text) *end++ = is_first ? ';' : ' ';
-            if (is_first && space->devices.count > 1)
-                end = g_stpcpy(g_stpcpy(end, resource_name(space, device->resource)), ":");
-            is_first = false;
-            end = integer_put(end, card - device->first);
-        }
+/* "0 1". It writes at most CARDS_TEXT_SIZE bytes, and returns their end. */
+enum { CARDS_TEXT_SIZE = MAX_CARDS * sizeof "255" + NUMBER_TEXT_SIZE };
+static inline char *cards_put(char *out, const CardSet *cards, const Device *device) {
+    char *end = out;
+    Device own = *device; /* It stays in registers, whatever is written. */
+    CARD_FOREACH (card, cards, &own) {
+        end = integer_put(end, card - own.first);
+        *end++ = ' ';
     }
-    *end = '\0';
-    if (space->devices.count > 1)
-        csv_put_text(csv, text);
+    return end > out ? end - 1 : out;
+}
+
+/* "gpus:0 1;fpgas:0" */
+__attribute__((noinline)) static void put_named_cards(CsvWriter *csv, const ResourceSpace *space,
+                                                      const CardSet *cards) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    DEVICE_FOREACH (device, space) {
+        char numbers[CARDS_TEXT_SIZE];
+        *cards_put(numbers, cards, device) = '\0';
+        if (*numbers == '\0') continue;
+        if (text->len > 0) g_string_append_c(text, ';');
+        g_string_append(text, resource_name(space, device->resource));
+        g_string_append(g_string_append_c(text, ':'), numbers);
+    }
+    csv_put_text(csv, text->str);
+}
+
+static void put_cards(CsvWriter *csv, const ResourceSpace *space, const CardSet *cards) {
+    if (cards == NULL)
+        csv_put_text(csv, NULL);
+    else if (space->devices.count == 1)
+        csv_end_cell(csv, cards_put(csv_room(csv, CARDS_TEXT_SIZE), cards, space->devices.at));
     else
-        csv_put_cells(csv, text);
+        put_named_cards(csv, space, cards);
 }
 
 static void write_agents(CsvFiles *files) {
@@ -150,7 +166,6 @@ CsvFiles *csv_files_open(const MetricScope *scope, const char *folder, bool task
     CsvFiles *files = OWN_NEW(scope->owner, CsvFiles, 1);
     files->scope = scope;
     OWN(scope->owner, files, drop_demand);
-    files->cards = OWN_NEW(scope->owner, char, cards_text_size(engine->space));
     files->texts = OWN(scope->owner, g_string_chunk_new(1 << 12), g_string_chunk_free);
     for (JobStatus status = 0; status <= JOB_UNFINISHED; status++)
         files->job_statuses[status] = csv_name(files->texts, job_status_text(status));
@@ -206,42 +221,56 @@ void csv_files_write_job(CsvFiles *files, const Job *job, const JobTimes *times)
     csv_end_row(csv);
 }
 
-static void put_demand(CsvFiles *files, CsvWriter *csv, Bag *demand) {
-    CsvName *cells = &files->demand_cells;
-    if (demand == files->demand) {
-        csv_put_name(csv, cells);
+static void put_stage(CsvFiles *files, CsvWriter *csv, const Stage *stage) {
+    LastTask *last = &files->last;
+    if (stage->job->sequence == last->job && stage->index == last->stage &&
+        stage->spec->name == last->stage_name && csv_put_again(csv, last->stage_cells))
         return;
-    }
-    const char *start = csv_room(csv, (size_t)MAX_RESOURCES * NUMBER_TEXT_SIZE);
-    put_amounts(files, csv, demand);
-    size_t length = (size_t)(csv->next - start) - 1;
-    if (length > sizeof cells->start) return;
-    cells->length = (uint32_t)length;
-    memcpy(cells->start, start, sizeof cells->start);
-    bag_replace(&files->demand, bag_ref(demand));
-}
-
-__attribute__((noinline)) void csv_files_write_task(CsvFiles *files, const Task *task) {
-    CsvWriter *csv = files->csv[FILE_TASKS];
-    const Stage *stage = task->stage;
+    uint64_t start = csv_position(csv);
     csv_put_text(csv, stage->job->spec->id);
     csv_put_name(csv, &files->frameworks[stage->job->framework]);
     if (stage->spec->name != NULL)
         csv_put_text(csv, stage->spec->name);
     else
         csv_put_integer(csv, stage->index);
+    last->job = stage->job->sequence;
+    last->stage = stage->index;
+    last->stage_name = stage->spec->name;
+    last->stage_cells = (CsvSpan){start, csv_position(csv)};
+}
+
+static void put_task_times(LastTask *last, CsvWriter *csv, const Task *task) {
+    Time finish = task->status == TASK_RUNNING ? TIME_UNSET : task->finish;
+    if (task->ready == last->times[0] && task->start == last->times[1] &&
+        finish == last->times[2] && csv_put_again(csv, last->time_cells))
+        return;
+    last->times[0] = task->ready;
+    last->times[1] = task->start;
+    last->times[2] = finish;
+    uint64_t start = csv_position(csv);
+    csv_put_times(csv, last->times, G_N_ELEMENTS(last->times));
+    last->time_cells = (CsvSpan){start, csv_position(csv)};
+}
+
+static void put_demand(CsvFiles *files, CsvWriter *csv, Bag *demand) {
+    LastTask *last = &files->last;
+    if (demand == last->demand && csv_put_again(csv, last->demand_cells)) return;
+    uint64_t start = csv_position(csv);
+    put_amounts(files, csv, demand);
+    bag_replace(&last->demand, bag_ref(demand));
+    last->demand_cells = (CsvSpan){start, csv_position(csv)};
+}
+
+__attribute__((noinline)) void csv_files_write_task(CsvFiles *files, const Task *task) {
+    CsvWriter *csv = files->csv[FILE_TASKS];
+    put_stage(files, csv, task->stage);
     csv_put_integer(csv, task->index);
     csv_put_integer(csv, task->attempt);
     csv_put_name(csv, &files->agents[task->agent]);
-    const Time times[] = {task->ready, task->start,
-                          task->status == TASK_RUNNING ? TIME_UNSET : task->finish};
-    csv_put_times(csv, times, G_N_ELEMENTS(times));
+    put_task_times(&files->last, csv, task);
     csv_put_name(csv, &files->task_statuses[task->status]);
-    put_demand(files, csv, stage->spec->demand);
-    if (task->cards != NULL)
-        put_cards(files, csv, task);
-    else
-        csv_put_cells(csv, "");
+    put_demand(files, csv, task->stage->spec->demand);
+    put_cards(csv, files->scope->engine->space, task->cards);
     csv_end_row(csv);
 }
 

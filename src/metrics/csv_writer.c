@@ -3,8 +3,9 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
-enum { BUFFER_SIZE = 1 << 16, SHORT_TEXT = 64 };
+enum { BUFFER_SIZE = 1 << 16, SHORT_TEXT = 64, WRITE_BACK_BYTES = 1 << 21 };
 
 static bool fail_to_write(GError **error, const char *path, int failure) {
     return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(failure));
@@ -27,10 +28,22 @@ CsvWriter *csv_writer_open(const char *path, const char *columns, GError **error
     return csv;
 }
 
+/* Has the system start to write that part to the disk, so that the sync at the end of a run need
+ * not wait for all of a long file. */
+static void start_write_back(G_GNUC_UNUSED FILE *file, G_GNUC_UNUSED uint64_t part) {
+#ifdef POSIX_FADV_DONTNEED
+    (void)posix_fadvise(fileno(file), (off_t)(part * WRITE_BACK_BYTES), WRITE_BACK_BYTES,
+                        POSIX_FADV_DONTNEED);
+#endif
+}
+
 static void flush(CsvWriter *csv) {
     size_t size = (size_t)(csv->next - csv->buffer);
     if (csv->failure == 0 && fwrite(csv->buffer, 1, size, csv->file) < size) csv->failure = errno;
     csv->next = csv->buffer;
+    uint64_t part = csv->written / WRITE_BACK_BYTES;
+    csv->written += size;
+    if (csv->written / WRITE_BACK_BYTES > part) start_write_back(csv->file, part);
 }
 
 __attribute__((noinline)) void csv_writer_make_room(CsvWriter *csv, size_t size) {

@@ -10,6 +10,7 @@
 typedef struct {
     char *next, *end; /* The free part of `buffer`. Every cell is followed by a comma. */
     char *buffer;
+    uint64_t written; /* The bytes that came before those in `buffer`. */
     char *path;
     FILE *file;
     int failure; /* The errno of the first failed write, or 0. */
@@ -64,6 +65,26 @@ static inline void csv_put_name(CsvWriter *csv, const CsvName *name) {
     }
     char *out = csv_room(csv, sizeof name->start + 1);
     csv_end_cell(csv, (char *)memcpy(out, name->start, sizeof name->start) + name->length);
+}
+
+/* Whole cells that were put earlier, by their positions in the file. */
+typedef struct {
+    uint64_t start, end;
+} CsvSpan;
+
+static inline uint64_t csv_position(const CsvWriter *csv) {
+    return csv->written + (uint64_t)(csv->next - csv->buffer);
+}
+
+/* Copies them, unless they have left the buffer or would not fit in it. None may have ended a row.
+ */
+static inline bool csv_put_again(CsvWriter *csv, CsvSpan cells) {
+    size_t length = cells.end - cells.start;
+    if (length == 0 || cells.start < csv->written || length > (size_t)(csv->end - csv->next))
+        return false;
+    memcpy(csv->next, csv->buffer + (cells.start - csv->written), length);
+    csv->next += length;
+    return true;
 }
 
 static inline void csv_put_integer(CsvWriter *csv, int64_t integer) {

@@ -47,14 +47,18 @@ static inline Bag *make_writable(Bag **place, uint32_t room) {
                                                                  : replace_by_copy(place, room);
 }
 
-/* The first position, from `at` on, whose key is not below the entry's. */
-static uint32_t seek(const Bag *bag, uint32_t at, const BagEntry *entry) {
-    while (at < bag->count && key_of(&bag->entries[at]) < key_of(entry)) at++;
-    return at;
+static inline bool is_alike(const BagEntry *a, const BagEntry *b) {
+    return a->resource == b->resource && a->tag == b->tag;
 }
 
-static bool matches_at(const Bag *bag, uint32_t at, const BagEntry *entry) {
-    return at < bag->count && key_of(&bag->entries[at]) == key_of(entry);
+/* Moves `*at` on to the first entry whose key is not below this one's, and returns whether it is
+ * alike. Mostly it stands there already. */
+static inline bool seek(const Bag *bag, size_t *at, const BagEntry *entry) {
+    for (; *at < bag->count; ++*at) {
+        if (G_LIKELY(is_alike(&bag->entries[*at], entry))) return true;
+        if (key_of(&bag->entries[*at]) > key_of(entry)) break;
+    }
+    return false;
 }
 
 __attribute__((noinline)) static void set_members(BagEntry *entry, Intervals *members) {
@@ -74,14 +78,13 @@ static void merge(BagEntry *into, const BagEntry *entry) {
 
 static void add_entries(Bag **place, const BagEntry *entries, uint32_t count) {
     Bag *bag = make_writable(place, (*place)->count);
-    for (uint32_t i = 0, at = 0; i < count; i++, at++) {
-        at = seek(bag, at, &entries[i]);
-        if (matches_at(bag, at, &entries[i])) {
+    for (size_t i = 0, at = 0; i < count; i++, at++) {
+        if (seek(bag, &at, &entries[i])) {
             merge(&bag->entries[at], &entries[i]);
             continue;
         }
         bag = make_writable(place, bag->count + 1);
-        for (uint32_t to = bag->count++; to > at; to--) bag->entries[to] = bag->entries[to - 1];
+        for (size_t to = bag->count++; to > at; to--) bag->entries[to] = bag->entries[to - 1];
         bag->entries[at] = entries[i];
         if (!entries[i].is_scalar) intervals_ref(entries[i].members);
     }
@@ -109,15 +112,14 @@ void bag_add_scalar(ResourceSpace *space, Bag **bag, ResourceId resource, Amount
 
 /* A volume cannot be split, so it stands only for its equal. */
 static bool is_other_volume(const Bag *bag, const BagEntry *own, const BagEntry *entry) {
-    return own->tag != TAG_PLAIN && bag->space->tags.at[own->tag].volume != NULL &&
+    return G_UNLIKELY(own->tag != TAG_PLAIN) && bag->space->tags.at[own->tag].volume != NULL &&
            own->booked != entry->booked;
 }
 
 static void subtract_entries(Bag **place, const BagEntry *entries, uint32_t count) {
     Bag *bag = make_writable(place, (*place)->count);
-    for (uint32_t i = 0, at = 0; i < count; i++) {
-        at = seek(bag, at, &entries[i]);
-        if (!matches_at(bag, at, &entries[i])) continue;
+    for (size_t i = 0, at = 0; i < count; i++) {
+        if (!seek(bag, &at, &entries[i])) continue;
         BagEntry *own = &bag->entries[at];
         if (is_other_volume(bag, own, &entries[i])) continue;
         if (G_LIKELY(own->is_scalar)) {
@@ -126,9 +128,12 @@ static void subtract_entries(Bag **place, const BagEntry *entries, uint32_t coun
         } else {
             set_members(own, intervals_difference(own->members, entries[i].members));
         }
-        if (own->booked > 0) continue;
+        if (own->booked > 0) {
+            at++;
+            continue;
+        }
         bag->count--;
-        for (uint32_t to = at; to < bag->count; to++) bag->entries[to] = bag->entries[to + 1];
+        for (size_t to = at; to < bag->count; to++) bag->entries[to] = bag->entries[to + 1];
     }
     if (bag->count == 0) bag_replace(place, NULL);
 }
@@ -147,13 +152,13 @@ void bag_subtract_entry(Bag **bag, const BagEntry *entry) {
 bool bag_contains(const Bag *whole, const Bag *part) {
     if (whole == part || part == NULL) return true;
     if (whole == NULL || whole->count < part->count) return false;
-    uint32_t at = 0;
+    size_t at = 0;
     BAG_FOREACH (entry, part) {
-        at = seek(whole, at, entry);
-        if (!matches_at(whole, at, entry)) return false;
+        if (!seek(whole, &at, entry)) return false;
         const BagEntry *own = &whole->entries[at++];
         if (own->booked < entry->booked || is_other_volume(whole, own, entry)) return false;
-        if (!own->is_scalar && !intervals_contain(own->members, entry->members)) return false;
+        if (G_UNLIKELY(!own->is_scalar) && !intervals_contain(own->members, entry->members))
+            return false;
     }
     return true;
 }

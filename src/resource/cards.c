@@ -61,36 +61,60 @@ bool cards_hold(const CardAmount *free, const Bag *demand, const CardSet *cards)
     return true;
 }
 
-static bool choose_of_device(const CardAmount *free, const Device *device, CardNeed need,
-                             const CardSet *among, CardSet *chosen) {
-    uint32_t fullest = MAX_CARDS;
-    for (uint32_t card = device->first; need.cards > 0 && card < device->end; card++) {
-        if (free[card] < need.share || (among != NULL && !card_set_has(among, card))) continue;
-        if (need.share == WHOLE_CARD) {
-            card_set_add(chosen, card);
-            need.cards--;
-        } else if (fullest == MAX_CARDS || free[card] < free[fullest]) {
-            fullest = card;
-        }
+static bool has_room(const CardAmount *free, uint32_t card, CardAmount share,
+                     const CardSet *among) {
+    return (free[card] >= share) & (among == NULL || card_set_has(among, card));
+}
+
+/* With no branch on which are idle, as that cannot be predicted. */
+static bool choose_whole(const CardAmount *free, const Device *device, int64_t count,
+                         const CardSet *among, CardSet *chosen) {
+    for (uint32_t card = device->first; count > 0 && card < device->end; card++) {
+        bool is_idle = has_room(free, card, WHOLE_CARD, among);
+        chosen->words[card / 64] |= (uint64_t)is_idle << card % 64;
+        count -= is_idle;
     }
+    return count == 0;
+}
+
+static bool choose_fraction(const CardAmount *free, const Device *device, CardAmount share,
+                            const CardSet *among, CardSet *chosen) {
+    uint32_t fullest = MAX_CARDS;
+    for (uint32_t card = device->first; card < device->end; card++)
+        if (has_room(free, card, share, among) &&
+            (fullest == MAX_CARDS || free[card] < free[fullest]))
+            fullest = card;
     if (fullest != MAX_CARDS) card_set_add(chosen, fullest);
-    return fullest != MAX_CARDS || need.cards == 0;
+    return fullest != MAX_CARDS;
 }
 
 bool cards_choose(const CardAmount *free, const Bag *demand, const CardSet *among,
                   CardSet *chosen) {
     CardSet cards = {0};
     bool enough = true;
-    DEVICE_FOREACH (device, demand->space)
-        enough &= choose_of_device(free, device, numbered_need(device, demand), among, &cards);
+    DEVICE_FOREACH (device, demand->space) {
+        CardNeed need = numbered_need(device, demand);
+        enough &= card_need_is_fraction(need)
+                      ? choose_fraction(free, device, need.share, among, &cards)
+                      : choose_whole(free, device, need.cards, among, &cards);
+    }
     *chosen = cards;
     return enough;
 }
 
+static void take_whole(CardAmount *free, const CardSet *cards, uint32_t end, int sign) {
+    for (uint32_t first = 0; first < end; first += 64)
+        for (uint64_t rest = cards->words[first / 64]; rest != 0; rest &= rest - 1)
+            free[first + (uint32_t)__builtin_ctzll(rest)] -= sign * WHOLE_CARD;
+}
+
 void cards_take(CardAmount *free, const Bag *demand, const CardSet *cards, int sign) {
+    if (!demand->space->devices.shared) {
+        take_whole(free, cards, demand->space->devices.cards, sign);
+        return;
+    }
     DEVICE_FOREACH (device, demand->space) {
-        CardAmount share =
-            demand->space->devices.shared ? cards_needed(device, demand).share : WHOLE_CARD;
+        CardAmount share = cards_needed(device, demand).share;
         CARD_FOREACH (card, cards, device) free[card] -= sign * share;
     }
 }

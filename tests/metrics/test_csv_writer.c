@@ -62,3 +62,29 @@ Test(csv_writer, leaves_undefined_values_empty_and_takes_cells_larger_than_its_b
     g_autofree char *wanted = g_strconcat("a,b\n,,1.500001,0.666666666667,", huge, "\n", NULL);
     cr_expect(strcmp(text, wanted) == 0);
 }
+
+Test(csv_writer, copies_earlier_cells_only_while_its_buffer_has_them) {
+    enum { ROWS = 20000 }; /* Several buffers. */
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autofree char *path = g_build_filename(folder, "t.csv", NULL);
+    g_autoptr(CsvWriter) csv = csv_writer_open(path, "", NULL);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    CsvSpan cells = {0};
+    int copied = 0;
+    for (int row = 0; row < ROWS; row++) {
+        if (csv_put_again(csv, cells)) {
+            copied++;
+        } else {
+            cells.start = csv_position(csv);
+            csv_put_times(csv, (Time[]){1500000, TIME_FOREVER, 0}, 3);
+            cells.end = csv_position(csv);
+        }
+        csv_put_integer(csv, row);
+        csv_end_row(csv);
+        g_string_append_printf(wanted, "1.5,,0,%d\n", row);
+    }
+    cr_assert(csv_writer_close(csv, NULL));
+    g_autofree char *written = scratch_read(folder, "t.csv");
+    cr_expect(strcmp(written, wanted->str) == 0);
+    cr_expect(copied > ROWS / 2 && copied < ROWS - 1);
+}

@@ -206,13 +206,13 @@ static void gather(void *context, const Time *values, uint32_t count, uint32_t t
     Candidates *kept = context;
     Range range = kept->range;
     uint64_t width = UINT64_C(1) << range.bits;
-    uint32_t found = kept->count;
-    for (uint32_t i = 0; i < count; i++) {
-        if ((uint64_t)values[i] - range.low >= width) continue;
-        for (uint32_t n = 0; n < times && found < range.count; n++)
-            kept->values[found++] = values[i];
+    Time *next = kept->values + kept->count;
+    const Time *full = kept->values + range.count;
+    for (const Time *end = values + count; values < end; values++) {
+        if (G_LIKELY((uint64_t)*values - range.low >= width)) continue;
+        for (uint32_t n = 0; n < times && next < full; n++) *next++ = *values;
     }
-    kept->count = found;
+    kept->count = (uint32_t)(next - kept->values);
 }
 
 /* Hoare's selection of the value that would be at `place` in ascending order. */

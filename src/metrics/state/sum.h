@@ -53,7 +53,8 @@ static inline WholeAmount whole_amount(Arithmetic arithmetic, const BagEntry *en
 
 static inline double whole_to_double(WholeAmount amount) {
     /* Converting 64 bits is one instruction, and 128 a call. */
-    return amount <= INT64_MAX ? (double)(int64_t)amount : (double)(Int128)amount;
+    return G_LIKELY((int64_t)amount == (Int128)amount) ? (double)(int64_t)amount
+                                                       : (double)(Int128)amount;
 }
 
 /* In cpus or MB. */
