@@ -6,7 +6,7 @@
 
 /* Otherwise their records stay in the cache anyway. */
 static bool has_many_tasks(const Engine *engine) {
-    return engine->tasks_running >= 2048;
+    return engine->tasks_running >= 1024;
 }
 
 static bool has_many_accounts_at_work(const Engine *engine) {

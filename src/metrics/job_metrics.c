@@ -4,13 +4,16 @@
 
 enum { DURATIONS_IN_MEMORY = 1 << 19 }; /* Of each kind. */
 
+/* What every job changes comes first. */
 typedef struct {
+    Time first_submit, last_finish;
+    Sum bounded_slowdown;
+    uint64_t
+        tasks[TASK_PREEMPTED + 1]; /* By how they ended; TASK_RUNNING counts those that started. */
     uint64_t jobs[JOB_UNFINISHED + 1];      /* By how they ended. */
-    uint64_t tasks[TASK_PREEMPTED + 1];     /* Likewise; TASK_RUNNING counts those that started. */
     uint64_t jobs_unstarted, tasks_waiting; /* Whose waits were cut short. */
     uint64_t jobs_recorded;
-    Sum bounded_slowdown, wait_error, wait_bias;
-    Time first_submit, last_finish;
+    Sum wait_error, wait_bias;
 } Counts;
 
 static const Counts no_counts = {.first_submit = TIME_FOREVER, .last_finish = TIME_UNSET};
@@ -262,9 +265,13 @@ uint32_t job_metrics_cdf(JobMetrics *metrics, JobCdf kind, CdfPoint points[MAX_C
 }
 
 void job_metrics_prefetch(JobMetrics *metrics, AccountId account, const Job *job) {
-    prefetch_bytes(&metrics->counts[account], sizeof(Counts));
-    durations_prefetch(job != NULL ? metrics->waits : metrics->task_waits, account);
-    if (job == NULL) return;
+    if (job == NULL) {
+        prefetch(&metrics->counts[account].tasks[TASK_RUNNING]);
+        durations_prefetch(metrics->task_waits, account);
+        return;
+    }
+    prefetch_bytes(&metrics->counts[account], offsetof(Counts, jobs[JOB_FINISHED + 1]));
+    durations_prefetch(metrics->waits, account);
     prefetch_bytes(slots_at(&metrics->queued, job->slot), sizeof(Queued));
     durations_prefetch(metrics->queued_times, account);
     durations_prefetch(metrics->turnarounds, account);

@@ -2,18 +2,24 @@
 #include "engine/progress.h"
 #include "metrics/internal.h"
 
-/* Of one account and one resource. A Sum is in booked amounts times microseconds. */
+/* Of one account and one resource. A Sum is in booked amounts times microseconds. What every task
+ * adds to is kept apart from the rest, so that more of it stays in the cache. */
 typedef struct {
     Sum used;
-    WholeAmount written, quantization; /* Exact amounts, of the tasks that started. */
-    Sum granted_extra, waste;          /* Granted less used; and the same where it is positive. */
-    Sum lost, preempted, overhead;
+    WholeAmount written; /* The exact amounts of the tasks that started. */
 } Usage;
+
+typedef struct {
+    WholeAmount quantization;
+    Sum granted_extra, waste; /* Granted less used; and the same where it is positive. */
+    Sum lost, preempted, overhead;
+} Losses;
 
 struct ResourceMetrics {
     const MetricScope *scope;
     bool rounds_grants;
-    Usage *usage;                                                 /* By account, then resource. */
+    Usage *usage; /* Both by account, then resource. */
+    Losses *losses;
     double capacity[MAX_RESOURCES], peak_capacity[MAX_RESOURCES]; /* By `whole_capacity`. */
     Time capacity_since;
     Sum capacity_time[MAX_RESOURCES]; /* In cpus or MB, times microseconds. */
@@ -27,42 +33,38 @@ ResourceMetrics *resource_metrics_new(const MetricScope *scope, bool rounds_gran
     metrics->scope = scope;
     metrics->rounds_grants = rounds_grants;
     task_excess_init(&metrics->excess, scope);
-    metrics->usage =
-        OWN_NEW(scope->owner, Usage, ((size_t)scope->last_account + 1) * engine->width);
+    size_t count = ((size_t)scope->last_account + 1) * engine->width;
+    metrics->usage = OWN_NEW(scope->owner, Usage, count);
+    metrics->losses = OWN_NEW(scope->owner, Losses, count);
     return metrics;
 }
 
-static Usage *usage_of(const ResourceMetrics *metrics, AccountId account) {
-    return &metrics->usage[(size_t)account * metrics->scope->engine->width];
+/* Of its first resource, in both arrays. */
+static size_t place_of(const ResourceMetrics *metrics, AccountId account) {
+    return (size_t)account * metrics->scope->engine->width;
 }
 
-static void add_written(const ResourceSpace *space, Usage *usage, const BagEntry *entry) {
-    Exact error = amount_quantization(space, entry->booked, entry->exact);
-    usage->written += (WholeAmount)entry->exact;
-    if (error != 0) usage->quantization += (WholeAmount)error;
-}
-
-static void add_excess(ResourceMetrics *metrics, Usage *usage, const Task *task, double length) {
+static void add_excess(ResourceMetrics *metrics, Losses *losses, const Task *task, double length) {
     const ResourceSpace *space = metrics->scope->engine->space;
     task_excess_read(&metrics->excess, task);
     VECTOR_FOREACH (gap, metrics->excess) {
         double booked = space->arithmetic == ARITHMETIC_FLOAT
                             ? whole_value(space, (WholeAmount)gap->amount)
                             : (double)(int64_t)gap->amount;
-        sum_add(&usage[gap->resource].granted_extra, booked * length);
-        if (booked > 0) sum_add(&usage[gap->resource].waste, booked * length);
+        sum_add(&losses[gap->resource].granted_extra, booked * length);
+        if (booked > 0) sum_add(&losses[gap->resource].waste, booked * length);
     }
 }
 
 /* The parts of an attempt that do not bring its task nearer to its finish. */
-__attribute__((noinline)) static void add_costs(ResourceMetrics *metrics, Usage *usage,
+__attribute__((noinline)) static void add_costs(ResourceMetrics *metrics, Losses *losses,
                                                 const Task *task, double length) {
     const Engine *engine = metrics->scope->engine;
     double work = window_overlap(&metrics->scope->window, task_work_start(engine, task),
                                  task_work_end(engine, task));
     bool is_dropped = task->status == TASK_PREEMPTED && !engine->checkpoint.enabled;
     BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
-        Usage *of = &usage[entry->resource];
+        Losses *of = &losses[entry->resource];
         if (task->status == TASK_LOST) sum_add(&of->lost, entry->booked * work);
         if (is_dropped) sum_add(&of->preempted, entry->booked * work);
         sum_add(&of->overhead, entry->booked * (length - work));
@@ -72,15 +74,20 @@ __attribute__((noinline)) static void add_costs(ResourceMetrics *metrics, Usage 
 void resource_metrics_task_ended(ResourceMetrics *metrics, const Task *task) {
     const Engine *engine = metrics->scope->engine;
     double length = window_overlap(&metrics->scope->window, task->start, engine->now);
-    Usage *usage = usage_of(metrics, scope_account(metrics->scope, task->stage->job));
+    size_t place = place_of(metrics, scope_account(metrics->scope, task->stage->job));
+    Usage *usage = &metrics->usage[place];
+    Losses *losses = &metrics->losses[place];
     bool is_measured = window_holds(&metrics->scope->window, task->start);
     BAG_FOREACH_SCALAR (entry, task->stage->spec->demand) {
         sum_add(&usage[entry->resource].used, entry->booked * length);
-        if (is_measured) add_written(engine->space, &usage[entry->resource], entry);
+        if (!is_measured) continue;
+        usage[entry->resource].written += (WholeAmount)entry->exact;
+        Exact error = amount_quantization(engine->space, entry->booked, entry->exact);
+        if (error != 0) losses[entry->resource].quantization += (WholeAmount)error;
     }
     if (task->status != TASK_FINISHED || task->past != NULL)
-        add_costs(metrics, usage, task, length);
-    if (task_has_own_grant(task)) add_excess(metrics, usage, task, length);
+        add_costs(metrics, losses, task, length);
+    if (task_has_own_grant(task)) add_excess(metrics, losses, task, length);
 }
 
 void resource_metrics_settle_capacity(ResourceMetrics *metrics) {
@@ -110,12 +117,14 @@ typedef struct {
 } Totals;
 
 static Totals totals_of(const ResourceMetrics *metrics, const AccountGroup *group, ResourceId r) {
-    Usage all = {0};
+    Usage usage = {0};
+    Losses all = {0};
     for (uint32_t i = 0; i < group->members.count; i++) {
-        const Usage *own = &usage_of(metrics, group->members.at[i])[r];
-        all.written += own->written;
+        size_t place = place_of(metrics, group->members.at[i]) + r;
+        usage.written += metrics->usage[place].written;
+        sum_add(&usage.used, sum_value(metrics->usage[place].used));
+        const Losses *own = &metrics->losses[place];
         all.quantization += own->quantization;
-        sum_add(&all.used, sum_value(own->used));
         sum_add(&all.granted_extra, sum_value(own->granted_extra));
         sum_add(&all.waste, sum_value(own->waste));
         sum_add(&all.lost, sum_value(own->lost));
@@ -124,13 +133,13 @@ static Totals totals_of(const ResourceMetrics *metrics, const AccountGroup *grou
     }
     double unit = metrics->scope->engine->space->steps_per_unit * (double)TIME_SECOND;
     return (Totals){.capacity = sum_value(metrics->capacity_time[r]) / (double)TIME_SECOND,
-                    .used = sum_value(all.used) / unit,
-                    .granted = sum_value(all.used) / unit + sum_value(all.granted_extra) / unit,
+                    .used = sum_value(usage.used) / unit,
+                    .granted = sum_value(usage.used) / unit + sum_value(all.granted_extra) / unit,
                     .lost = sum_value(all.lost) / unit,
                     .preempted = sum_value(all.preempted) / unit,
                     .overhead = sum_value(all.overhead) / unit,
                     .waste = sum_value(all.waste) / unit,
-                    .written = all.written,
+                    .written = usage.written,
                     .quantization = all.quantization};
 }
 
@@ -161,8 +170,8 @@ void resource_metrics_summarize(const ResourceMetrics *metrics, const SummaryRow
 }
 
 void resource_metrics_prefetch(const ResourceMetrics *metrics, AccountId account) {
-    for (uint32_t r = 0; r < metrics->scope->engine->width; r++)
-        prefetch_bytes(&usage_of(metrics, account)[r], offsetof(Usage, granted_extra));
+    prefetch_bytes(&metrics->usage[place_of(metrics, account)],
+                   metrics->scope->engine->width * sizeof(Usage));
 }
 
 void resource_metrics_summarize_last(const ResourceMetrics *metrics, const SummaryRow *row) {

@@ -139,7 +139,7 @@ void share_metrics_summarize(const ShareMetrics *metrics, const SummaryRow *row)
 
 void share_metrics_prefetch(const ShareMetrics *metrics, AccountId account) {
     const Holdings *holdings = metrics->holdings;
-    prefetch(&holdings->groups[account]);
+    prefetch_bytes(&holdings->groups[account], sizeof(GroupHolding));
     prefetch_bytes(&metrics->shares[account], sizeof(Share));
     prefetch_bytes(holdings_amounts(holdings, account), holdings->width * sizeof(HeldAmount));
 }

@@ -25,6 +25,10 @@ Generator generator_seeded(const Generator *generator, uint64_t seed, Arena *are
     Random stream = random_stream(random_stream(seed, "generate").state, generator->name);
     seeded.interarrival.stream = random_stream(stream.state, "interarrival");
     seeded.account.stream = random_stream(stream.state, "framework");
+    AccountId *accounts = ARENA_NEW(arena, AccountId, generator->account.count);
+    for (uint32_t i = 0; i < generator->account.count; i++)
+        accounts[i] = (AccountId)generator->account.outcomes[i].whole;
+    seeded.accounts = accounts;
     StagePattern *stages = ARENA_NEW(arena, StagePattern, generator->stage_count);
     for (uint32_t i = 0; i < generator->stage_count; i++)
         stages[i] = pattern_seeded(generator->stages[i], random_fork(stream, i), arena);
@@ -32,8 +36,8 @@ Generator generator_seeded(const Generator *generator, uint64_t seed, Arena *are
     return seeded;
 }
 
-static int64_t draw_once(const Distribution *distribution, uint64_t job, int64_t least,
-                         int64_t most) {
+static inline int64_t draw_once(const Distribution *distribution, uint64_t job, int64_t least,
+                                int64_t most) {
     if (distribution_is_constant(distribution)) return distribution->constant;
     Random random = distribution_stream(distribution, job);
     return distribution_draw_whole(distribution, &random, least, most);
@@ -206,8 +210,10 @@ static void make_in_parts(const Generator *generator, ResourceSpace *space, uint
 
 void generator_make(const Generator *generator, ResourceSpace *space, uint64_t index,
                     MadeJob *job) {
-    job->spec = (JobSpec){.account = (AccountId)draw_once(&generator->account, index, 0, NO_ID),
-                          .place = generator->place};
+    Random random = distribution_stream(&generator->account, index);
+    job->spec =
+        (JobSpec){.account = generator->accounts[distribution_pick(&generator->account, &random)],
+                  .place = generator->place};
     job->holds_demands = true;
     const StagePattern *pattern = generator->stages;
     if (generator->stage_count > 1 || pattern->splits || pattern->duration.per_task) {

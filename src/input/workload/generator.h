@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     const char *name;
     Distribution interarrival, account;
-    uint64_t jobs;    /* Or UINT64_MAX. */
+    const AccountId *accounts; /* Once it is seeded: the outcomes of `account`, in less room. */
+    uint64_t jobs;             /* Or UINT64_MAX. */
     uint32_t backlog; /* In place of `interarrival`, the jobs that it keeps waiting; or 0. */
     Time from, until;
     uint32_t stage_count;

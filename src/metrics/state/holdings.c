@@ -11,6 +11,8 @@ void holdings_init(Holdings *holdings, const MetricScope *scope) {
                    .amounts = OWN_NEW(scope->owner, HeldAmount, (size_t)groups * engine->width)};
     task_excess_init(&holdings->excess, scope);
     holdings->changed.at = OWN_NEW(scope->owner, AccountGroupId, groups);
+    for (AccountGroupId group = 0; group < groups; group++)
+        holdings->groups[group].is_within_others = scope->groups.at[group].within.count > 0;
     for (uint32_t i = 0; i < engine->scenario->events.count; i++) {
         EventKind kind = engine->scenario->events.at[i].kind;
         holdings->may_abstain |=
@@ -38,7 +40,7 @@ void holdings_add_waiting(Holdings *holdings, const Stage *stage, int64_t count)
     AccountId id = stage->job->account;
     count_waiting(holdings, id, count);
     const AccountGroup *account = &holdings->scope->groups.at[id];
-    for (uint32_t i = 0; i < account->within.count; i++)
+    for (uint32_t i = 0; holdings->groups[id].is_within_others && i < account->within.count; i++)
         count_waiting(holdings, account->within.at[i], count);
     Arithmetic arithmetic = holdings->space->arithmetic;
     HeldAmount *amounts = holdings_amounts(holdings, id);
@@ -129,8 +131,7 @@ G_ALWAYS_INLINE static inline void move_task(Holdings *holdings, const Task *tas
         Exact error = amount_quantization(space, entry->booked, entry->exact);
         *errors += ends ? -error : error;
     }
-    if (holdings->scope->groups.at[id].within.count > 0)
-        move_in_wider_groups(holdings, task->stage, ends);
+    if (holdings->groups[id].is_within_others) move_in_wider_groups(holdings, task->stage, ends);
     if (task_has_own_grant(task)) move_excess(holdings, task, ends);
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     uint64_t running, waiting; /* Tasks. */
     bool is_changed;           /* It is listed in `changed`. */
+    bool is_within_others;     /* As its AccountGroup tells, which so need not be fetched. */
     bool contends; /* A framework whose share is in Jain's index. More waiting is no change then. */
 } GroupHolding;
 
