@@ -3,9 +3,16 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum { BUFFER_SIZE = 1 << 16, SHORT_TEXT = 64, WRITE_BACK_BYTES = 1 << 21 };
+/* Most files are short, so a buffer starts small and doubles. */
+enum {
+    FIRST_BUFFER_SIZE = 1 << 12,
+    BUFFER_SIZE = 1 << 16,
+    SHORT_TEXT = 64,
+    WRITE_BACK_BYTES = 1 << 21
+};
 
 static bool fail_to_write(GError **error, const char *path, int failure) {
     return fail_with(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(failure));
@@ -22,18 +29,18 @@ CsvWriter *csv_writer_open(const char *path, const char *columns, GError **error
     /* The buffer of a file in memory is the file. */
     if (!path_is_in_memory(path)) (void)setvbuf(file, NULL, _IONBF, 0);
     csv->path = g_strdup(path);
-    csv->next = csv->buffer = g_malloc(BUFFER_SIZE);
-    csv->end = csv->buffer + BUFFER_SIZE;
+    csv->next = csv->buffer = g_malloc(FIRST_BUFFER_SIZE);
+    csv->end = csv->buffer + FIRST_BUFFER_SIZE;
     if (*columns != '\0') csv_put_cells(csv, columns);
     return csv;
 }
 
-/* Has the system start to write that part to the disk, so that the sync at the end of a run need
- * not wait for all of a long file. */
-static void start_write_back(G_GNUC_UNUSED FILE *file, G_GNUC_UNUSED uint64_t part) {
-#ifdef POSIX_FADV_DONTNEED
-    (void)posix_fadvise(fileno(file), (off_t)(part * WRITE_BACK_BYTES), WRITE_BACK_BYTES,
-                        POSIX_FADV_DONTNEED);
+/* Has Linux start to write the file to the disk, so that the sync at the end of a run need not wait
+ * for all of a long one. */
+static void start_write_back(FILE *file G_GNUC_UNUSED) {
+#ifdef SYS_sync_file_range
+    enum { START_WRITING = 2 }; /* SYNC_FILE_RANGE_WRITE, for which glibc wants _GNU_SOURCE. */
+    (void)syscall(SYS_sync_file_range, fileno(file), 0L, 0L, START_WRITING);
 #endif
 }
 
@@ -43,18 +50,21 @@ static void flush(CsvWriter *csv) {
     csv->next = csv->buffer;
     uint64_t part = csv->written / WRITE_BACK_BYTES;
     csv->written += size;
-    if (csv->written / WRITE_BACK_BYTES > part) start_write_back(csv->file, part);
+    if (csv->written / WRITE_BACK_BYTES > part) start_write_back(csv->file);
 }
 
 __attribute__((noinline)) void csv_writer_make_room(CsvWriter *csv, size_t size) {
     flush(csv);
-    if (size <= (size_t)(csv->end - csv->buffer)) return;
+    size_t room = (size_t)(csv->end - csv->buffer);
+    size = MAX(size, MIN(2 * room, BUFFER_SIZE));
+    if (size <= room) return;
     csv->next = csv->buffer = g_realloc(csv->buffer, size);
     csv->end = csv->buffer + size;
 }
 
 bool csv_writer_close(CsvWriter *csv, GError **error) {
     flush(csv);
+    g_clear_pointer(&csv->buffer, g_free);
     if (fclose(g_steal_pointer(&csv->file)) != 0 && csv->failure == 0) csv->failure = errno;
     return csv->failure == 0 || fail_to_write(error, csv->path, csv->failure);
 }

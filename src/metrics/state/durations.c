@@ -5,7 +5,7 @@
 #include "base/cache.h"
 #include "metrics/state/sum.h"
 
-enum { CHUNK_VALUES = 8192, MOST_SELECTED = 1024, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
+enum { CHUNK_VALUES = 4096, MOST_SELECTED = 1024, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
 
 typedef struct {
     int64_t offset;
@@ -42,7 +42,6 @@ struct Durations {
     List *lists;
     uint32_t list_count, held_count, most_in_memory;
     Spill *spill;
-    Time chunk[CHUNK_VALUES], candidates[MOST_SELECTED];
 };
 
 static void free_lists(Durations *durations) {
@@ -132,6 +131,7 @@ typedef void Visitor(void *context, const Time *values, uint32_t count, uint32_t
 /* Shows all the group's values other than zero. */
 static void visit_all(Durations *durations, const AccountGroup *group, Visitor *visit,
                       void *context) {
+    Time chunk[CHUNK_VALUES];
     for (uint32_t m = 0; m < group->members.count; m++) {
         const List *list = &durations->lists[group->members.at[m]];
         const Held *held = &durations->held[group->members.at[m]];
@@ -142,9 +142,9 @@ static void visit_all(Durations *durations, const AccountGroup *group, Visitor *
             Extent extent = list->spilled.at[i];
             for (uint32_t done = 0; done < extent.count; done += CHUNK_VALUES) {
                 uint32_t count = MIN(extent.count - done, (uint32_t)CHUNK_VALUES);
-                spill_read(durations->spill, extent.offset + (int64_t)(done * sizeof(Time)),
-                           durations->chunk, count * sizeof(Time));
-                visit(context, durations->chunk, count, 1);
+                spill_read(durations->spill, extent.offset + (int64_t)(done * sizeof(Time)), chunk,
+                           count * sizeof(Time));
+                visit(context, chunk, count, 1);
             }
         }
     }
@@ -257,7 +257,8 @@ void durations_percentiles(Durations *durations, const AccountGroup *group,
     Histogram whole; /* Made when it is first needed, for all of the percentiles. */
     whole.bin_count = 0;
     /* They are kept for the next percentile, which finds them nearly in order. */
-    Candidates kept = {.values = durations->candidates};
+    Time candidates[MOST_SELECTED];
+    Candidates kept = {.values = candidates};
     for (; *percents != 0; percents++, values++) {
         g_assert(*percents <= 100);
         uint64_t rank = ((all.zeros + all.count) * *percents + 99) / 100;
