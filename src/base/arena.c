@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { BLOCK_SIZE = 256 * 1024 };
+enum { BLOCK_SIZE = 64 * 1024 };
 
 static char *add_block(Arena *arena, size_t size) {
     if (arena->blocks == NULL) arena->blocks = g_ptr_array_new_with_free_func(g_free);

@@ -40,7 +40,7 @@ void engine_free(Engine *engine) {
     while (engine->alive.first != NULL) job_discard(engine, engine->alive.first);
     if (own->next_job != NULL) own->source->release(own->source, own->next_job);
     for (uint32_t slot = 0; slot < own->stages.taken; slot++)
-        g_free(((Stage *)slots_at(&own->stages, slot))->children.at);
+        g_clear_pointer(&((Stage *)slots_at(&own->stages, slot))->children, g_ptr_array_unref);
     owner_clear(&own->parts);
     g_free(engine->counters.at);
     g_free(own->unconserved);

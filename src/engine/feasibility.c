@@ -42,29 +42,30 @@ static gboolean history_equal(gconstpointer a, gconstpointer b) {
     return left == right;
 }
 
-static AgentVersion *add_version(Feasibility *feasibility, const AgentSpec *spec,
-                                 AgentVersion *earlier) {
-    AgentVersion *version = ARENA_NEW(&feasibility->arena, AgentVersion, 1);
+static AgentVersion *add_version(Arena *arena, const AgentSpec *spec, AgentVersion *earlier) {
+    AgentVersion *version = ARENA_NEW(arena, AgentVersion, 1);
     *version = (AgentVersion){.spec = *spec, .until = TIME_FOREVER, .earlier = earlier};
     return version;
 }
 
-static void follow_event(Feasibility *feasibility, const Event *event, const AgentSpec *declared,
+static void follow_event(Arena *arena, const Event *event, const AgentSpec *declared,
                          AgentVersion **last) {
     bool is_gone = (*last)->until != TIME_FOREVER;
-    if (event->kind == EVENT_ADD_AGENT && is_gone)
-        *last = add_version(feasibility, declared, *last);
+    if (event->kind == EVENT_ADD_AGENT && is_gone) *last = add_version(arena, declared, *last);
     if (is_gone || (event->kind != EVENT_REMOVE_AGENT && event->kind != EVENT_UPDATE_AGENT)) return;
     (*last)->until = event->at;
     if (event->kind == EVENT_REMOVE_AGENT) return;
-    *last = add_version(feasibility, &(*last)->spec, *last);
+    *last = add_version(arena, &(*last)->spec, *last);
     if (event->sets_resources) (*last)->spec.resources = event->resources;
     if (event->sets_revocable) (*last)->spec.revocable = event->revocable;
     if (event->sets_attributes) (*last)->spec.attributes = event->attributes;
 }
 
 static AgentKind *add_kind(Feasibility *feasibility, const Engine *engine, AgentVersion *last) {
-    for (AgentVersion *version = last; version != NULL; version = version->earlier) {
+    for (AgentVersion **link = &last; *link != NULL; link = &(*link)->earlier) {
+        AgentVersion *version = ARENA_NEW(&feasibility->arena, AgentVersion, 1);
+        *version = **link;
+        *link = version;
         version->capacity = ARENA_NEW(&feasibility->arena, Exact, engine->width);
         version->items = OWN(engine->owner, bag_unreserved(version->spec.resources), bag_unref);
         accounting_add_exact(engine, version->spec.resources, 1, version->capacity);
@@ -85,14 +86,14 @@ Feasibility *feasibility_new(const Engine *engine) {
     Feasibility *feasibility = OWN_NEW(engine->owner, Feasibility, 1);
     OWN_VECTOR(engine->owner, feasibility->kinds);
     OWN(engine->owner, &feasibility->arena, arena_clear);
+    g_auto(Arena) scratch = {0}; /* Only one history of each kind is kept. */
     g_autofree AgentVersion **histories = g_new(AgentVersion *, scenario->agents.count + 1);
     for (AgentId id = 0; id < scenario->agents.count; id++)
-        histories[id] = add_version(feasibility, &agents[id], NULL);
+        histories[id] = add_version(&scratch, &agents[id], NULL);
     for (uint32_t i = 0; i < scenario->events.count; i++) {
         const Event *event = &scenario->events.at[i];
         for (uint32_t j = 0; j < event->agent_count; j++)
-            follow_event(feasibility, event, &agents[event->agents[j]],
-                         &histories[event->agents[j]]);
+            follow_event(&scratch, event, &agents[event->agents[j]], &histories[event->agents[j]]);
     }
     feasibility->kind_of =
         ARENA_NEW(&feasibility->arena, const AgentKind *, scenario->agents.count + 1);

@@ -61,7 +61,8 @@ __attribute__((noinline)) static void link_parents(const Job *job) {
     for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
         for (uint32_t i = 0; i < stage->spec->after_count; i++) {
             Stage *parent = by_index[stage->spec->after[i]];
-            VECTOR_PUSH(parent->children, stage);
+            if (parent->children == NULL) parent->children = g_ptr_array_new();
+            g_ptr_array_add(parent->children, stage);
         }
     }
     progress_measure_chains(by_index, job->spec->stage_count);
@@ -82,7 +83,8 @@ static inline void add_stages(Engine *engine, Job *job) {
                          .unfinished_parents = spec->after_count,
                          .next_in_job = job->stages,
                          .due_order = NOT_DUE,
-                         .children = {stage->children.at, 0, stage->children.room}};
+                         .children = stage->children};
+        if (G_UNLIKELY(stage->children != NULL)) g_ptr_array_set_size(stage->children, 0);
         job->stages = stage;
         job->tasks += spec->tasks;
         has_parents |= spec->after_count > 0;
@@ -284,8 +286,8 @@ void stage_close_if_idle(Engine *engine, Stage *stage) {
     Job *job = stage->job;
     if (stage->finished == stage->spec->tasks) {
         job->finished_stages++;
-        for (uint32_t i = 0; i < stage->children.count; i++) {
-            Stage *child = stage->children.at[i];
+        for (uint32_t i = 0; stage->children != NULL && i < stage->children->len; i++) {
+            Stage *child = stage->children->pdata[i];
             if (--child->unfinished_parents == 0) open_stage(engine, child);
         }
     }

@@ -45,7 +45,7 @@ void progress_measure_chains(Stage *const *stages, uint32_t count) {
     uint32_t *measured = unmeasured + count;
     uint32_t depth = 0;
     for (uint32_t i = 0; i < count; i++) {
-        unmeasured[i] = stages[i]->children.count;
+        unmeasured[i] = stages[i]->children != NULL ? stages[i]->children->len : 0;
         if (unmeasured[i] == 0) measured[depth++] = i;
     }
     while (depth > 0) {

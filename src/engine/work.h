@@ -68,7 +68,7 @@ struct Stage {
     Retry *last_retry;
     Stage *next_in_job;
     uint64_t due_order;
-    VECTOR(Stage *) children;
+    GPtrArray *children; /* NULL if no stage in this slot has had any. */
 };
 
 struct Job {

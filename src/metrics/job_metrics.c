@@ -2,7 +2,9 @@
 #include "metrics/internal.h"
 #include "metrics/job_times.h"
 
-enum { DURATIONS_IN_MEMORY = 1 << 19 }; /* Of each kind. */
+/* Durations of each kind in memory. With many accounts there are more, since each account's are
+ * read back from the spill by themselves. */
+enum { FEWEST_HELD = 1 << 15, HELD_PER_ACCOUNT = 512, MOST_HELD = 1 << 19 };
 
 /* What every job changes comes first. */
 typedef struct {
@@ -45,7 +47,9 @@ struct JobMetrics {
 };
 
 static Durations *new_durations(const MetricScope *scope, Spill *spill) {
-    return durations_new(scope->owner, scope->last_account + 1, DURATIONS_IN_MEMORY, spill);
+    uint32_t accounts = scope->last_account + 1;
+    uint64_t held = CLAMP((uint64_t)accounts * HELD_PER_ACCOUNT, FEWEST_HELD, MOST_HELD);
+    return durations_new(scope->owner, accounts, (uint32_t)held, spill);
 }
 
 JobMetrics *job_metrics_new(const MetricScope *scope, Spill *spill) {

@@ -250,6 +250,8 @@ static void fill_table(const Recorder *recorder, MetricTable *table, SummaryKind
     for (uint32_t id = 0; tenants[id] != NULL; id++) {
         names_intern(table->tenants, tenants[id]);
         summarize(recorder, &(SummaryRow){scope, table, kind, id, groups[id]});
+        if (id == 0)
+            VECTOR_RESERVE(table->values, table->values.count * g_strv_length((char **)tenants));
     }
     if (tenants[0] != NULL) return;
     /* With no tenant, a row that is thrown away names the columns. */
@@ -284,9 +286,9 @@ Results *recorder_finish(Recorder *recorder, GError **error) {
     CdfPoint points[MAX_CDF_POINTS];
     for (JobCdf kind = 0; files != NULL && kind < CDF_COUNT; kind++)
         csv_files_write_cdf(files, kind, points, job_metrics_cdf(recorder->jobs, kind, points));
+    if (files != NULL && !csv_files_close(files, error)) return NULL;
     g_autoptr(Results) results = recorder_preview(recorder);
     bool complete = is_sound(recorder, error) &&
-                    (files == NULL || (csv_files_close(files, error) &&
-                                       results_write(results, recorder->options.folder, error)));
+                    (files == NULL || results_write(results, recorder->options.folder, error));
     return complete ? g_steal_pointer(&results) : NULL;
 }

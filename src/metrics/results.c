@@ -61,6 +61,17 @@ char *metric_put(char *out, Metric metric) {
     }
 }
 
+static Metric metric_of(MetricCell cell) {
+    if (cell.kind == METRIC_TEXT) return (Metric){METRIC_TEXT, NAN, .text = cell.text};
+    if (cell.kind != METRIC_TIME) return (Metric){.kind = cell.kind, .number = cell.number};
+    return (Metric){METRIC_TIME, time_seconds(cell.microseconds),
+                    .microseconds = cell.microseconds};
+}
+
+Metric metric_at(const MetricTable *table, uint32_t tenant, uint32_t metric) {
+    return metric_of(table->values.at[(size_t)tenant * names_count(table->metrics) + metric]);
+}
+
 static bool refuse_metric(const Results *results, const MetricTable *table, const char *name,
                           GError **error) {
     bool of_frameworks = names_find(results->frameworks.metrics, name) != NO_ID;
@@ -122,11 +133,11 @@ static bool write_table(const MetricTable *table, bool by_tenant, const char *fo
     for (uint32_t i = 0; by_tenant && i < columns; i++)
         csv_put_text(csv, names_text(table->metrics, i));
     csv_end_row(csv);
-    const Metric *value = table->values.at;
+    const MetricCell *value = table->values.at;
     for (uint32_t row = 0; row < names_count(rows); row++) {
         csv_put_text(csv, names_text(rows, row));
         for (uint32_t i = 0; i < columns; i++)
-            csv_end_cell(csv, metric_put(csv_room(csv, NUMBER_TEXT_SIZE), *value++));
+            csv_end_cell(csv, metric_put(csv_room(csv, NUMBER_TEXT_SIZE), metric_of(*value++)));
         csv_end_row(csv);
     }
     return csv_writer_close(csv, error);

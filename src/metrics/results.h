@@ -21,14 +21,22 @@ typedef struct {
  * returns where the NUL is. */
 char *metric_put(char *out, Metric metric);
 
+/* A Metric as a table keeps it: a large run has 100,000. */
+typedef struct {
+    MetricKind kind;
+    union {
+        double number;
+        int64_t microseconds;
+        const char *text;
+    };
+} MetricCell;
+
 typedef struct {
     Names *metrics, *tenants;
-    VECTOR(Metric) values; /* Tenant by tenant. */
+    VECTOR(MetricCell) values; /* Tenant by tenant. */
 } MetricTable;
 
-static inline Metric metric_at(const MetricTable *table, uint32_t tenant, uint32_t metric) {
-    return table->values.at[(size_t)tenant * names_count(table->metrics) + metric];
-}
+Metric metric_at(const MetricTable *table, uint32_t tenant, uint32_t metric);
 
 typedef struct {
     MetricTable summary; /* Of one nameless tenant, 0. */

@@ -7,7 +7,7 @@
 /* A run in which nothing happens for longer, such as a trace in epoch seconds, is not sampled from
  * time 0. */
 #define LONGEST_LEAD_IN (3600 * TIME_SECOND)
-enum { MAX_KEPT_SAMPLES = 1000, MAX_SAMPLES = 5000000, KEPT_BYTES_IN_MEMORY = 16 << 20 };
+enum { MAX_KEPT_SAMPLES = 1000, MAX_SAMPLES = 5000000, KEPT_BYTES_IN_MEMORY = 1 << 20 };
 
 /* Shared by the points of the grid that fall between the same two instants. */
 typedef struct {

@@ -1,29 +1,29 @@
 #include "metrics/internal.h"
 
-static void add(const SummaryRow *row, const char *name, Metric metric) {
-    VECTOR_PUSH(row->table->values, metric);
+static void add(const SummaryRow *row, const char *name, MetricCell cell) {
+    VECTOR_PUSH(row->table->values, cell);
     if (row->tenant > 0) return;
     uint32_t index = names_intern(row->table->metrics, name);
     g_assert(index + 1 == row->table->values.count); /* No model takes one of our names. */
 }
 
 void summary_text(const SummaryRow *row, const char *name, const char *text) {
-    add(row, name, (Metric){.kind = METRIC_TEXT, .number = NAN, .text = text});
+    add(row, name, (MetricCell){.kind = METRIC_TEXT, .text = text});
 }
 
 void summary_count(const SummaryRow *row, const char *name, uint64_t count) {
-    add(row, name, (Metric){.kind = METRIC_COUNT, .number = (double)count});
+    add(row, name, (MetricCell){.kind = METRIC_COUNT, .number = (double)count});
 }
 
 void summary_number(const SummaryRow *row, const char *name, double number) {
-    add(row, name, (Metric){.kind = METRIC_NUMBER, .number = isfinite(number) ? number : NAN});
+    add(row, name, (MetricCell){.kind = METRIC_NUMBER, .number = isfinite(number) ? number : NAN});
 }
 
 void summary_time(const SummaryRow *row, const char *name, Time time) {
     if (time == TIME_UNSET)
         summary_number(row, name, NAN);
     else
-        add(row, name, (Metric){METRIC_TIME, time_seconds(time), .microseconds = time});
+        add(row, name, (MetricCell){METRIC_TIME, .microseconds = time});
 }
 
 void summary_resource(const SummaryRow *row, const char *name, ResourceId r, double number) {
@@ -55,7 +55,7 @@ void summary_counters(const SummaryRow *row) {
         }
         double total = counted(row, counter, 0);
         if (total == floor(total) && fabs(total) < MAX_STEPS)
-            add(row, counter->name, (Metric){.kind = METRIC_COUNT, .number = total});
+            add(row, counter->name, (MetricCell){.kind = METRIC_COUNT, .number = total});
         else
             summary_number(row, counter->name, total);
     }

@@ -60,7 +60,7 @@ struct JobSource {
     const JobSpec *(*next)(JobSource *source);
     void (*release)(JobSource *source, const JobSpec *job);
     void (*destroy)(JobSource *source);
-    /* Optional. Shows what the workload is like: every listed job as it was read, and a sample of
+    /* Optional. Shows what the workload is like: every listed job, less its times, and a sample of
      * each generator's, whose `tasks` stand for all. It changes nothing that `next` gives. */
     void (*survey)(JobSource *source, StageVisitor *visitor);
 

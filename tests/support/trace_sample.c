@@ -52,7 +52,10 @@ static void put_stage(GString *out, const Scenario *scenario, const StageSpec *s
     put_attributes(out, scenario, wants->require);
 }
 
-static void put_job(GString *out, const Scenario *scenario, const JobSpec *job) {
+static void put_job(GString *out, const Scenario *scenario, const JobSpec *listed) {
+    JobSpec unpacked = *listed;
+    listed_job_unpack(&unpacked, &(StageSpec){0});
+    const JobSpec *job = &unpacked;
     Account account = scenario->accounts.at[job->account];
     const char *framework = scenario->frameworks.at[account.framework].name;
     const char *role = role_name(&scenario->space->roles, account.role);

@@ -225,11 +225,12 @@ static const JobSpec *next_job(JobSource *base) {
     if (next_is_generated(source)) return next_generated(source);
     if (source->listed_done == source->listed_count) return NULL;
     Arrival listed = listed_at(source, source->listed_done++);
-    if (listed.index + 2 < workload->jobs.count) /* Its first stage lies behind it. */
-        prefetch_bytes(workload->jobs.at[listed.index + 2], sizeof(JobSpec) + sizeof(StageSpec));
+    if (listed.index + 2 < workload->jobs.count)
+        prefetch_bytes(workload->jobs.at[listed.index + 2], sizeof(JobSpec));
     MadeJob *job = take_record(source);
     job->spec = *workload->jobs.at[listed.index];
     job->spec.submit = listed.submit;
+    listed_job_unpack(&job->spec, &job->only_stage);
     if (listed.copy > 0) made_job_name_copy(job, listed.copy);
     if (G_UNLIKELY(base->ends_run) && fills(source->input, listed.index))
         made_job_make_endless(job);

@@ -74,6 +74,7 @@ static bool add_agents(Loader *loader, const KeyValue *fields, const GPtrArray *
         return false;
     g_autofree char *name = g_malloc(strlen(stem) + sizeof "-extra-" + NUMBER_TEXT_SIZE);
     char *end = g_stpcpy(name, stem);
+    VECTOR_RESERVE(scenario->agents, added->first + added->count);
     uint32_t named = hosts != NULL ? hosts->len : 0;
     for (uint32_t i = 0; i < added->count; i++) {
         if (count->node != NULL && i >= named)

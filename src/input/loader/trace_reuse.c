@@ -151,6 +151,8 @@ static bool copy_jobs(Workload *workload, const Workload *source, const TraceRea
     bool copied = true;
     for (uint32_t i = 0; copied && i < reading->jobs.count; i++) {
         JobSpec job = *jobs[i];
+        StageSpec room;
+        listed_job_unpack(&job, &room);
         if (reading->unnamed > 0) job.id = NULL;
         job.submit += reading->first_submit - jobs[0]->submit;
         job.account = copy_account(&copier, job.account);

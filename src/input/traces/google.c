@@ -13,11 +13,16 @@ enum { TASK_SUBMIT, TASK_SCHEDULE, TASK_LAST_END = 6, TASK_LAST_UPDATE = 8 };
 enum { MACHINE_ADD, MACHINE_REMOVE, MACHINE_UPDATE };
 
 typedef struct {
+    Bag *demand;
+    int32_t priority;
+} TaskRequest;
+
+/* All are held until the file ends, so they are kept small. */
+typedef struct {
     Time time;
-    Bag *demand;   /* Of a schedule event, as is `priority`. */
     uint32_t task; /* Its index within the job. */
     uint32_t line;
-    int32_t priority;
+    uint32_t request; /* Of a schedule event: its place in the trace's `requests`. */
     uint32_t kind;
 } TaskEvent;
 
@@ -25,6 +30,7 @@ typedef struct {
     int64_t id;
     char *user;
     VECTOR(TaskEvent) events;
+    uint32_t last_request;
 } GoogleJob;
 
 typedef struct {
@@ -41,6 +47,7 @@ typedef struct {
     Time opens, closes;                  /* The window. */
     double cpu_seconds, cut_cpu_seconds; /* Of all runs, and of those that are left out. */
     uint64_t cut_runs;
+    VECTOR(TaskRequest) requests;
     VECTOR(Run) runs; /* Of the job at hand. */
 } GoogleTrace;
 
@@ -69,6 +76,17 @@ static GoogleJob *find_job(GoogleTrace *trace, int64_t id, const char *user) {
     g_ptr_array_add(trace->jobs, job);
     g_hash_table_insert(trace->jobs_by_id, &job->id, job);
     return job;
+}
+
+/* The tasks of a job mostly ask for the same. */
+static uint32_t keep_request(GoogleTrace *trace, GoogleJob *job, TaskRequest request) {
+    const TaskRequest *last =
+        trace->requests.count > 0 ? &trace->requests.at[job->last_request] : NULL;
+    if (last == NULL || last->demand != request.demand || last->priority != request.priority) {
+        job->last_request = trace->requests.count;
+        VECTOR_PUSH(trace->requests, request);
+    }
+    return job->last_request;
 }
 
 static bool read_events(GoogleTrace *trace, GError **error) {
@@ -100,13 +118,14 @@ static bool read_events(GoogleTrace *trace, GError **error) {
         event.task = (uint32_t)sheet_integer(&sheet, task, 0, UINT32_MAX);
         event.kind = (uint32_t)sheet_integer(&sheet, kind, 0, TASK_LAST_UPDATE);
         if (event.kind > TASK_LAST_END) continue;
-        if (event.kind == TASK_SCHEDULE) {
-            event.demand = amounts_read(&amounts, &sheet);
-            if (keeps_priority && sheet_has(&sheet, priority))
-                event.priority =
-                    (int32_t)sheet_integer(&sheet, priority, -MAX_PRIORITY, MAX_PRIORITY);
-        }
         if (job == NULL || job->id != id) job = find_job(trace, id, sheet_text(&sheet, user));
+        if (event.kind == TASK_SCHEDULE) {
+            TaskRequest request = {.demand = amounts_read(&amounts, &sheet)};
+            if (keeps_priority && sheet_has(&sheet, priority))
+                request.priority =
+                    (int32_t)sheet_integer(&sheet, priority, -MAX_PRIORITY, MAX_PRIORITY);
+            event.request = keep_request(trace, job, request);
+        }
         VECTOR_PUSH(job->events, event);
     }
     return sheet_close(&sheet, error);
@@ -130,11 +149,12 @@ static int compare_runs(const void *a, const void *b) {
 /* `end` is TIME_UNSET if the run outlasts the file. */
 static bool close_run(GoogleTrace *trace, Run run, Time end, GError **error) {
     const TaskEvent *scheduled = run.scheduled;
+    const Bag *demand = trace->requests.at[scheduled->request].demand;
     Time start = MAX(scheduled->time, trace->opens);
     run.arrival = MAX(run.arrival, trace->opens);
     run.duration = MAX(end == TIME_UNSET ? trace->closes : end, start) - start;
     if (!trace->includes_cut_runs) {
-        double work = demand_cpus(scheduled->demand) * time_seconds(run.duration);
+        double work = demand_cpus(demand) * time_seconds(run.duration);
         trace->cpu_seconds += work;
         if (scheduled->time == 0 || end == TIME_UNSET) {
             trace->cut_cpu_seconds += work;
@@ -142,7 +162,7 @@ static bool close_run(GoogleTrace *trace, Run run, Time end, GError **error) {
             return true;
         }
     }
-    if (scheduled->demand == NULL)
+    if (demand == NULL)
         return import_skip(trace->import, scheduled->line, "the run asks for no cpus and no memory",
                            error);
     const Run *last = trace->runs.count > 0 ? &trace->runs.at[trace->runs.count - 1] : NULL;
@@ -197,11 +217,11 @@ static bool add_runs(GoogleTrace *trace, const GoogleJob *source, GError **error
         }
         stages[i] = stage_spec_default();
         stages[i].name = name;
-        stages[i].demand = run->scheduled->demand;
+        stages[i].demand = trace->requests.at[run->scheduled->request].demand;
         stages[i].duration = run->duration;
         stages[i].delay = run->arrival - job.submit;
         stages[i].arrives_late = stages[i].delay > 0;
-        stages[i].priority = run->scheduled->priority;
+        stages[i].priority = trace->requests.at[run->scheduled->request].priority;
     }
     return import_add_job(trace->import, &job, source->user, "", error);
 }
@@ -228,6 +248,7 @@ static bool read_jobs(Import *import, GError **error) {
                          .opens = WINDOW_OPENS};
     bool ok = read_events(&trace, error);
     for (uint32_t i = 0; ok && i < jobs->len; i++) ok = add_job(&trace, jobs->pdata[i], error);
+    g_free(trace.requests.at);
     g_free(trace.runs.at);
     if (ok && trace.cut_runs > 0)
         warn_at(import->warnings, import_place(import, 1),

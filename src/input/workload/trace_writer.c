@@ -151,16 +151,20 @@ static void put_account(GString *out, const Scenario *scenario, AccountId id) {
 }
 
 /* An array is written once, from its first job. `jobs` holds all of them. */
+static Time first_duration(const JobSpec *job) {
+    return job->stages->duration != TIME_UNSET ? job->stages->duration : job->critical_path;
+}
+
 static void put_sbatch(GString *out, JobSpec *const *jobs) {
     const Sbatch *sbatch = (*jobs)->sbatch;
     const StageSpec *stage = (*jobs)->stages;
     bool are_alike = true;
     for (uint32_t i = 1; i < sbatch->array_size; i++)
-        are_alike &= jobs[i]->stages->duration == stage->duration;
-    if (are_alike) put_time(out, "duration", stage->duration);
+        are_alike &= first_duration(jobs[i]) == first_duration(*jobs);
+    if (are_alike) put_time(out, "duration", first_duration(*jobs));
     if (!are_alike) open_member(out, "durations", '[');
     for (uint32_t i = 0; !are_alike && i < sbatch->array_size; i++)
-        put_time_item(out, jobs[i]->stages->duration);
+        put_time_item(out, first_duration(jobs[i]));
     if (!are_alike) g_string_append_c(out, ']');
     put_text(out, "sbatch", sbatch->text);
     if (stage->priority != 0) put_integer(out, "priority", stage->priority);
@@ -226,7 +230,10 @@ static void put_cancelled(GString *out, const Scenario *scenario, const Sbatch *
 
 static void put_job(GString *out, const Scenario *scenario, JobSpec *const *jobs,
                     const char *indent) {
-    const JobSpec *job = *jobs;
+    JobSpec unpacked = **jobs;
+    StageSpec room;
+    listed_job_unpack(&unpacked, &room);
+    const JobSpec *job = &unpacked;
     bool has_sbatch = job->sbatch != NULL && job->sbatch->text != NULL;
     const char *id = has_sbatch && job->sbatch->array_size > 0 ? job->sbatch->array_id : job->id;
     g_string_append(out, "- {");

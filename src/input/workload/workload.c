@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { SHARED_STAGES = 4093 }; /* A prime. */
+
 Workload *workload_new(Scenario *scenario) {
     Workload *workload = g_new0(Workload, 1);
     workload->scenario = scenario;
@@ -120,6 +122,57 @@ static void keep_stage(Scenario *scenario, StageSpec *stage) {
     if (stage->estimate == TIME_UNSET) stage->estimate = stage->duration;
 }
 
+static void note_stage(Workload *workload, const StageSpec *stage, Place place) {
+    scenario_note_stage(workload->scenario, stage, place);
+    BAG_FOREACH (entry, stage->demand)
+        if (workload->first_asked[entry->resource].file == NULL)
+            workload->first_asked[entry->resource] = place;
+}
+
+static bool keep_stages(Workload *workload, JobSpec *job, bool all_gang, GError **error) {
+    const StageSpec *given = job->stages;
+    job->stages = ARENA_NEW(&workload->scenario->arena, StageSpec, job->stage_count);
+    for (uint32_t i = 0; i < job->stage_count; i++) {
+        job->stages[i] = given[i];
+        keep_stage(workload->scenario, &job->stages[i]);
+        job->stages[i].gang |= all_gang;
+        note_stage(workload, &job->stages[i], job->place);
+    }
+    return job_spec_measure(job, error) || error_locate(error, job->place);
+}
+
+static bool can_share_stage(const JobSpec *job) {
+    const StageSpec *stage = job->stages;
+    return job->stage_count == 1 && !job->together && stage->name == NULL &&
+           stage->durations == NULL && stage->delay == 0 && !stage->arrives_late &&
+           stage->constraints == NULL && stage->after_count == 0;
+}
+
+/* The inverse of `listed_job_unpack`. A stage that is not found costs only its memory. */
+static void share_stage(Workload *workload, JobSpec *job) {
+    const StageSpec *given = job->stages;
+    Bag *demand = scenario_share_bag(workload->scenario, given->demand);
+    Time estimate = given->estimate != given->duration ? given->estimate : TIME_UNSET;
+    if (workload->shared_stages == NULL)
+        workload->shared_stages = OWN_NEW(&workload->owner, StageSpec *, SHARED_STAGES);
+    uint64_t key = (uintptr_t)demand + (uint64_t)estimate + ((uint64_t)given->tasks << 32);
+    StageSpec **place = &workload->shared_stages[key % SHARED_STAGES];
+    const StageSpec *it = *place;
+    if (it == NULL || it->demand != demand || it->estimate != estimate ||
+        it->tasks != given->tasks || it->priority != given->priority || it->gang != given->gang ||
+        it->preemptible != given->preemptible || it->spread != given->spread) {
+        StageSpec *stage = *place = ARENA_NEW(&workload->scenario->arena, StageSpec, 1);
+        *stage = *given;
+        stage->demand = demand;
+        stage->duration = TIME_UNSET;
+        stage->estimate = estimate;
+        stage->after = NULL;
+        note_stage(workload, stage, job->place);
+    }
+    job->critical_path = given->duration;
+    job->stages = *place;
+}
+
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     if (!check_job(workload, job, error)) return false;
     Scenario *scenario = workload->scenario;
@@ -129,18 +182,11 @@ bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     scenario->has_recorded_waits |= job->has_recorded_wait;
     scenario->has_divisible_jobs |= job->stage_count > 1;
     if (kept->together) scenario_note_feature(scenario, FEATURE_TOGETHER, job->place);
-    kept->stages = ARENA_NEW(&scenario->arena, StageSpec, job->stage_count);
-    for (uint32_t i = 0; i < job->stage_count; i++) {
-        kept->stages[i] = job->stages[i];
-        keep_stage(scenario, &kept->stages[i]);
-        kept->stages[i].gang |= job->together;
-        scenario_note_stage(scenario, &kept->stages[i], job->place);
-        BAG_FOREACH (entry, kept->stages[i].demand)
-            if (workload->first_asked[entry->resource].file == NULL)
-                workload->first_asked[entry->resource] = job->place;
-    }
+    if (can_share_stage(job))
+        share_stage(workload, kept);
+    else if (!keep_stages(workload, kept, job->together, error))
+        return false;
     kept->id = arena_text(&scenario->arena, job->id);
-    if (!job_spec_measure(kept, error)) return error_locate(error, job->place);
     if (kept->id != NULL && !register_id(workload, kept, error)) return false;
     uint32_t before = workload->jobs.count;
     workload->in_order &= before == 0 || workload->jobs.at[before - 1]->submit <= kept->submit;

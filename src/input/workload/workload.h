@@ -18,8 +18,8 @@ typedef struct {
 typedef struct PodSet PodSet; /* In kubernetes/pod_set.h. */
 
 typedef struct {
-    Scenario *scenario; /* Borrowed. Its arena holds the jobs. */
-    VECTOR(JobSpec *) jobs;
+    Scenario *scenario;     /* Borrowed. Its arena holds the jobs. */
+    VECTOR(JobSpec *) jobs; /* For the times of their stages, see `listed_job_unpack`. */
     VECTOR(TraceJobs) traces;
     bool in_order;    /* Of their submit times. If it is false they may still be. */
     uint32_t unnamed; /* Jobs without an id. */
@@ -27,13 +27,25 @@ typedef struct {
     const char *last_id;
     GHashTable *ids; /* NULL for as long as the ids ascend. */
     ConstraintBuilder constraints;
-    PodSet *pods; /* Or NULL. */
+    PodSet *pods;              /* Or NULL. */
+    StageSpec **shared_stages; /* Some of those that jobs share, by a hash; or NULL. */
     Owner owner;
 } Workload;
 
 Workload *workload_new(Scenario *scenario);
 void workload_free(Workload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
+
+/* Most jobs of a trace have one stage, which differs from many others only in its duration. They
+ * share one that has none, and no estimate if that is the duration, which halves their memory. This
+ * gives a copy of such a job a whole stage, in `room`. */
+static inline void listed_job_unpack(JobSpec *job, StageSpec *room) {
+    if (job->stages->duration != TIME_UNSET) return;
+    *room = *job->stages;
+    room->duration = job->critical_path;
+    if (room->estimate == TIME_UNSET) room->estimate = room->duration;
+    job->stages = room;
+}
 
 /* A stage of one task with every default. Its estimate is TIME_UNSET, meaning its duration. */
 StageSpec stage_spec_default(void);

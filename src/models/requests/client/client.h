@@ -23,10 +23,10 @@ struct StageDemand {
     Stage *stage;
     RequestGroup *group; /* NULL until then. */
     YarnSize *size;
-    uint32_t wanted; /* Waiting tasks that have no container. */
     Containers held;
     LINK(StageDemand) in_group;
     StageDemand *next_in_app;
+    uint32_t wanted; /* Waiting tasks that have no container. */
 
     /* For gangs.c. All but `withdrawn` are those of a gang's first member. */
     bool withdrawn, is_holder;

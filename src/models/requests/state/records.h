@@ -208,6 +208,7 @@ struct Container {
     ContainerState state;
     LocalityLevel level;
     uint32_t slot;
+    bool marked;        /* Fair: it counts as lost already. */
     const Stage *peers; /* As in its key's requirement. */
     union {
         Stage *stage; /* While it is held. */
@@ -215,7 +216,6 @@ struct Container {
     };
     uint64_t serial; /* Counts grants and reservations, which keep theirs; 0 once it is freed. */
     Time warned_at;  /* Of its preemption, or TIME_UNSET. */
-    bool marked;     /* Fair: it counts as lost already. */
     LINK(Container) on_node, in_list, in_app;
 };
 
