@@ -183,8 +183,19 @@ bool sheet_bool(TraceSheet *sheet, const SheetColumn *column) {
     return value;
 }
 
+/* Most times are whole seconds in bare digits, which have only one reading. */
+static bool read_bare_seconds(TraceSheet *sheet, const SheetColumn *column, Time *time) {
+    int64_t seconds = 0;
+    if (column->unit.digits != 0 || !read_digits(sheet_text(sheet, column), &seconds) ||
+        seconds > TIME_LIMIT / TIME_SECOND)
+        return false;
+    *time = seconds * TIME_SECOND;
+    return true;
+}
+
 Time sheet_duration(TraceSheet *sheet, const SheetColumn *column) {
     Time time = 0;
+    if (read_bare_seconds(sheet, column, &time)) return time;
     GError *error = NULL;
     if (!sheet_has(sheet, column))
         sheet_refuse(sheet, column, "is empty");
@@ -305,8 +316,11 @@ static Time read_plain_time(TraceSheet *sheet, const SheetColumn *column) {
 }
 
 Time sheet_instant(TraceSheet *sheet, const SheetColumn *column) {
-    const char *text = sheet_text(sheet, column);
     Time time = 0;
+    bool has_plain_times = sheet->has_times && sheet->unlike_days && sheet->unlike_compact &&
+                           !sheet->import->has_dates;
+    if (has_plain_times && read_bare_seconds(sheet, column, &time)) return time;
+    const char *text = sheet_text(sheet, column);
     DateReadings readings = {0};
     bool is_date = true;
     if (may_be_date(text) && date_parse(text, &readings)) {
