@@ -74,3 +74,33 @@ Test(number, whole_numbers_keep_every_digit) {
     number_put(text, NAN);
     cr_expect_str_empty(text);
 }
+
+Test(number, prints_integers_and_millionths_as_printf_does) {
+    Random random = {1};
+    for (int i = 0; i < 20000; i++) {
+        /* Of any length, with any number of zeros at the end. */
+        int64_t value = (int64_t)(random_next(&random) >> (1 + random_below(&random, 63)));
+        value -= value % (int64_t)pow(10, random_below(&random, 13));
+        char text[NUMBER_TEXT_SIZE];
+        char wanted[NUMBER_TEXT_SIZE];
+        int length = g_snprintf(wanted, sizeof wanted, "%" G_GINT64_FORMAT, -value);
+        if (integer_put(text, -value) != text + length || strcmp(text, wanted) != 0)
+            cr_assert_fail("%s became %s", wanted, text);
+        length = g_snprintf(wanted, sizeof wanted, "%" G_GINT64_FORMAT ".%06d", value / 1000000,
+                            (int)(value % 1000000));
+        while (wanted[length - 1] == '0') length--;
+        length -= wanted[length - 1] == '.';
+        wanted[length] = '\0';
+        if (millionths_put(text, (uint64_t)value) != text + length || strcmp(text, wanted) != 0)
+            cr_assert_fail("%s became %s", wanted, text);
+    }
+}
+
+Test(number, rounds_as_llround_does) {
+    static const double cases[] = {0,   0.49999999999999994, 0.5,        1.5,
+                                   2.5, 0x1p52 - 0.5,        0x1p52 + 1, 0x1p62};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cr_expect_eq(nearest_whole(cases[i]), llround(cases[i]), "%.17g", cases[i]);
+        cr_expect_eq(nearest_whole(-cases[i]), llround(-cases[i]), "-%.17g", cases[i]);
+    }
+}
