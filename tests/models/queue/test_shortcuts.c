@@ -304,3 +304,43 @@ Test(queue_shortcuts, change_nothing_where_jobs_take_turns) {
         cr_assert_null(file, "%s differs:\n%s", file, text);
     }
 }
+
+#define LISTED(job) "jobs: [{submit: 1, " job "}], generate: [" RIVALS "]"
+#define DRAWN(job) "generate: [{name: b, jobs: 5, interarrival: 2, " job "}, " RIVALS "]"
+#define RIVALS "{name: a, jobs: 12, interarrival: 1, duration: 9, resources: {cpus: 2}}"
+
+Test(queue_shortcuts, jobs_take_turns_only_if_whole_and_of_one_resource) {
+    static const struct {
+        const char *workload;
+        bool applies;
+    } cases[] = {
+        {LISTED("duration: forever, resources: {cpus: 3}"), true},
+        {LISTED("duration: 7, resources: {cpus: 5}"), true},      /* It is rejected. */
+        {LISTED("duration: 7, resources: {cpus: 0.0001}"), true}, /* It is booked as 0. */
+        {LISTED("duration: 7, resources: {cpus: 1, mem: 0}"), true},
+        {LISTED("stages: [{delay: 4, duration: 7, resources: {cpus: 1}}]"), true},
+        {DRAWN("duration: 7, resources: {cpus: {exponential: 1}}"), true},
+        {LISTED("duration: 7, resources: {mem: 1}"), false},
+        {LISTED("tasks: 3, duration: 7, resources: {cpus: 2}"), false},
+        {LISTED("gang: true, durations: [3, 8], resources: {cpus: 2}"), false},
+        {LISTED("duration: 7, resources: {cpus: 2}, stages: [{name: x}, {name: y}]"), false},
+        {DRAWN("duration: 7, resources: {cpus: 1, mem: {choice: [0, 8]}}"), false},
+        {DRAWN("tasks: {choice: [1, 3]}, duration: 7, resources: {cpus: 1}"), false},
+        {DRAWN("gang: true, tasks: 2, per: task, duration: {exponential: 7}, resources: {cpus: 1}"),
+         false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text =
+            g_strdup_printf("scheduler: {model: queue, policy: las, options: {quantum: 2s}}\n"
+                            "cluster: [{name: n, count: 2, resources: {cpus: 4, mem: 8}}]\n"
+                            "until: 2m\n"
+                            "workload: {%s}\n",
+                            cases[i].workload);
+        g_autoptr(Simulated) quick = SIMULATE(.text = text);
+        g_autoptr(Simulated) plain = SIMULATE(.text = text, .no_shortcuts = true);
+        bool fired = (quick->fired & SHORTCUT_BIT(SHORTCUT_TIME_SLICING)) != 0;
+        cr_expect_eq(fired, cases[i].applies, "%s", text);
+        const char *file = simulated_difference(quick, plain);
+        cr_expect_null(file, "%s differs:\n%s", file, text);
+    }
+}

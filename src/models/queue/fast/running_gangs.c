@@ -53,6 +53,7 @@ static bool reinstate(RunningGangs *gangs, Gang *gang) {
 
 /* The order of those that run. */
 
+/* An insertion sort, as few have changed places. */
 static void refresh_keys(RunningGangs *gangs) {
     Gang **running = gangs->running.at;
     Time now = gangs->engine->now;
@@ -73,8 +74,9 @@ static void refresh_keys(RunningGangs *gangs) {
     gangs->keys_are_current = true;
 }
 
-/* Merges the chosen with those that go on running. All move ahead of those that wait. */
-void running_gangs_end_pass(RunningGangs *gangs) {
+/* Merges the chosen with those that go on running. Each gets its position as its tie, which moves
+ * it ahead of those that wait. */
+static void merge_chosen(RunningGangs *gangs) {
     Gangs old = gangs->running;
     Gangs chosen = gangs->chosen;
     Gangs merged = gangs->spare;
@@ -97,12 +99,16 @@ void running_gangs_end_pass(RunningGangs *gangs) {
     }
     gangs->running = merged;
     gangs->spare = old;
+}
+
+void running_gangs_end_pass(RunningGangs *gangs) {
+    if (gangs->chosen.count > 0 || gangs->keys_are_current) merge_chosen(gangs);
     gangs->chosen.count = gangs->ahead = 0;
     gangs->keys_are_current = gangs->is_proposing = false;
     gangs->passes++;
 }
 
-/* Its tie is its position after the last pass, and only other ends have moved it since. */
+/* Only other ends have moved it since the last merge, so it lies no further back than its tie. */
 void running_gangs_finished(RunningGangs *gangs, const Gang *gang) {
     vacate(gangs, gang, 1);
     uint32_t at = MIN((uint32_t)gang->rank.tie, gangs->running.count - 1);
@@ -127,12 +133,14 @@ static void displace(RunningGangs *gangs, Gang *victim) {
     VECTOR_PUSH(gangs->displaced, victim);
 }
 
+/* The displaced from `first` on that fit in what is left go back. */
 static void reprieve(RunningGangs *gangs, uint32_t first) {
     Gang **displaced = gangs->displaced.at;
     for (uint32_t i = gangs->displaced.count; i-- > first;)
         if (reinstate(gangs, displaced[i])) displaced[i] = displaced[--gangs->displaced.count];
 }
 
+/* Returns the change in the places of `asker` on that agent. */
 static inline int64_t change_free(double *free, double change, const Gang *asker) {
     double before = *free;
     *free += change;
@@ -140,7 +148,7 @@ static inline int64_t change_free(double *free, double change, const Gang *asker
     return (int64_t)places_in(*free, asker) - places_in(before, asker);
 }
 
-/* As `vacate`, but for the total. Returns the change in the places of `asker`. */
+/* As `vacate`, but leaves `total_free` alone. Returns the change in the places of `asker`. */
 static inline int64_t suppose_gone(double *free, const Gang *victim, double sign,
                                    const Gang *asker) {
     int64_t gained = change_free(&free[victim->agent], sign * victim->amount, asker);
@@ -149,7 +157,8 @@ static inline int64_t suppose_gone(double *free, const Gang *victim, double sign
     return gained;
 }
 
-/* For a gang that has only so many `places`. If it fails, it has displaced none. */
+/* For a gang that has only so many `places`. It goes forward from the back until there would be
+ * enough, and on its way back displaces those that are needed for that: none, if it fails. */
 static bool displace_for_places(RunningGangs *gangs, const Gang *gang, int64_t places) {
     uint32_t first = first_behind(gangs, gang);
     Gangs running = gangs->running;
@@ -173,7 +182,10 @@ static bool share_an_agent(const Gang *a, const Gang *b) {
     if (a->tasks + b->tasks == 2) return a->agent == b->agent;
     for (uint32_t i = 0, j = 0; i < a->tasks && j < b->tasks;) {
         if (a->agents[i] == b->agents[j]) return true;
-        ++*(a->agents[i] < b->agents[j] ? &i : &j);
+        if (a->agents[i] < b->agents[j])
+            i++;
+        else
+            j++;
     }
     return false;
 }
@@ -208,7 +220,7 @@ bool running_gangs_choose(RunningGangs *gangs, Gang *gang) {
     uint32_t places = first_fit(gangs, gang, 0);
     if (places < gang->tasks) {
         if (!displace_for_places(gangs, gang, places)) return false;
-        AgentId lowest = places > 0 ? gang->agent : NO_ID;
+        AgentId lowest = places > 0 ? gang->agent : NO_ID; /* No agent before it has a place. */
         for (uint32_t i = first; i < gangs->displaced.count; i++)
             lowest = MIN(lowest, gangs->displaced.at[i]->agent);
         first_fit(gangs, gang, lowest);

@@ -8,6 +8,9 @@
 /* The first so many that a pass passes over stay out of the index, as they will soon run again. */
 enum { MAX_NEXT = 48 };
 
+/* First fit is a scan here. On more agents the placer's index is faster. */
+enum { MAX_SCANNED_AGENTS = 4096 };
+
 typedef struct {
     Scheduler scheduler;
     Engine *engine;
@@ -16,14 +19,15 @@ typedef struct {
     Slots gangs; /* By the job's slot. */
     RunningGangs running;
 
-    /* Those that wait. */
+    /* Those that wait are in one of `next` and `later`, and a pass merges the two. */
     Gangs next; /* In order. */
     DominancePool pool;
     DominanceIndex later; /* By `amount` and `tasks`. */
 
     /* Of one pass. */
-    uint32_t started; /* So many of the chosen. */
-    Gangs failed, passed_over;
+    uint32_t started;  /* So many of the chosen. */
+    Gangs failed;      /* They were tried, and found no room. */
+    Gangs passed_over; /* Those, and those that were not worth trying. In order. */
 } TimeSlicing;
 
 static void start(Engine *engine, Gang *gang) {
@@ -35,6 +39,7 @@ static void start(Engine *engine, Gang *gang) {
         for (uint32_t i = 0; i < gang->tasks; i++) bindings[i].agent = gang->agents[i];
         engine_start_gang(engine, job->stages, bindings);
     }
+    g_assert(job->stages->waiting == 0);
     gang->attained = job->attained;
     gang->works_from = job->works_from;
 }
@@ -44,7 +49,7 @@ static void start_chosen(TimeSlicing *slicing) {
         start(slicing->engine, slicing->running.chosen.at[slicing->started++]);
 }
 
-/* See failed_asks.h. */
+/* It asks for no less than one that has failed. See failed_asks.h. */
 static bool must_fail(const TimeSlicing *slicing, double amount, uint32_t tasks) {
     for (uint32_t i = slicing->failed.count; i-- > 0;)
         if (slicing->failed.at[i]->amount <= amount && slicing->failed.at[i]->tasks <= tasks)
@@ -76,12 +81,14 @@ static Gang *gang_at(TimeSlicing *slicing, uint32_t slot) {
     return slots_at(&slicing->gangs, slot);
 }
 
+/* The first that is worth trying; or NULL. */
 static DominanceNode *first_later(const TimeSlicing *slicing) {
     LaterSearch later = {{.admits = may_fit}, slicing};
     dominance_search(&slicing->later, &later.search);
     return (DominanceNode *)later.search.found;
 }
 
+/* Gives each its turn: the displaced, and the waiting of both kinds. */
 static void run_pass(TimeSlicing *slicing) {
     DominanceNode *later = first_later(slicing);
     for (uint32_t turn = 0;;) {
@@ -118,8 +125,8 @@ static void renew_waiting(TimeSlicing *slicing) {
     slicing->next.count = 0;
     for (uint32_t i = 0; i < slicing->passed_over.count; i++) {
         Gang *gang = slicing->passed_over.at[i];
-        if (tie_is_running(gang->rank.tie)) /* Ahead of those that earlier passes stopped. */
-            gang->rank.tie = TIE_STOPPED - ((slicing->running.passes + 1) << TIE_SEQUENCE_BITS) + i;
+        if (tie_is_running(gang->rank.tie))
+            gang->rank.tie = tie_of_stopped(slicing->running.passes, i);
         if (i < MAX_NEXT)
             VECTOR_PUSH(slicing->next, gang);
         else
@@ -149,21 +156,25 @@ static void agent_changed(Scheduler *scheduler, AgentId id, AgentChange change) 
     slicing->running.total_free += slicing->running.free[id] = agent->free[slicing->resource];
 }
 
+/* The policy alone knows whether it weighs time by size. */
+static double key_after_a_second(Policy *policy, const Stage *stage) {
+    double demand[MAX_RESOURCES];
+    AllocsimJob view = policy_view(policy, stage, demand);
+    view.attained = 1;
+    view.attained_service = view.size;
+    return policy->hooks->job_key(policy->state, &policy->cluster, &view);
+}
+
 static void tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t count) {
     if (stage->first_retry != NULL) return;
     TimeSlicing *slicing = (TimeSlicing *)scheduler;
-    Policy *policy = slicing->policy;
     Job *job = stage->job;
-    double demand[MAX_RESOURCES];
-    AllocsimJob after_a_second = policy_view(policy, stage, demand);
-    after_a_second.attained = 1;
-    after_a_second.attained_service = after_a_second.size;
     Gang *gang = gang_at(slicing, job->slot);
     *gang = (Gang){.rank = {-stage->spec->priority,
                             .tie = tie_at_back(slicing->running.passes, job->sequence)},
-                   .amount = demand[slicing->resource],
+                   .amount = bag_total(stage->spec->demand, slicing->resource),
                    .tasks = count,
-                   .rate = policy->hooks->job_key(policy->state, &policy->cluster, &after_a_second),
+                   .rate = key_after_a_second(slicing->policy, stage),
                    .sequence = job->sequence,
                    .job = job,
                    .agents = g_renew(AgentId, gang->agents, count)};
@@ -228,11 +239,13 @@ static bool applies(const Engine *engine, Policy *policy) {
                                  FEATURE_BIT(FEATURE_PRIORITY) | FEATURE_BIT(FEATURE_GANGS);
     const Scenario *scenario = engine->scenario;
     const Checkpoint *checkpoint = &scenario->checkpoint;
-    return policy->hooks == policy_find_builtin("las") &&
-           policy_next_quantum(policy) != TIME_FOREVER && !scenario->has_divisible_jobs &&
-           __builtin_popcountll(scenario->asked_for) == 1 &&
-           (checkpoint->enabled || !checkpoint->given) && checkpoint->save == 0 &&
-           scenario->events.count == 0 && queue_uses_only(scenario, exact_for) &&
+    bool takes_turns =
+        policy->hooks == policy_find_builtin("las") && policy_next_quantum(policy) != TIME_FOREVER;
+    bool has_plain_jobs =
+        !scenario->has_divisible_jobs && __builtin_popcountll(scenario->asked_for) == 1;
+    bool saves_at_once = (checkpoint->enabled || !checkpoint->given) && checkpoint->save == 0;
+    return takes_turns && has_plain_jobs && saves_at_once && scenario->events.count == 0 &&
+           scenario->agents.count <= MAX_SCANNED_AGENTS && queue_uses_only(scenario, exact_for) &&
            engine->space->arithmetic == ARITHMETIC_FIXED;
 }
 

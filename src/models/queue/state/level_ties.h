@@ -14,6 +14,11 @@ static inline bool tie_is_running(uint64_t tie) {
     return tie < TIE_STOPPED / 2;
 }
 
+/* For all that the pass after so many has stopped, by their places in the order. */
+static inline uint64_t tie_of_stopped(uint64_t passes, uint32_t place) {
+    return TIE_STOPPED - ((passes + 1) << TIE_SEQUENCE_BITS) + place;
+}
+
 /* For a job that joins after so many passes. */
 static inline uint64_t tie_at_back(uint64_t passes, uint64_t sequence) {
     return 2 * TIE_STOPPED | passes << TIE_SEQUENCE_BITS |
