@@ -61,7 +61,7 @@ static bool read_json(ObjectStream *stream, const char *path, const char *encodi
                       GError **error) {
     static const char *const bulky[] = {"managedFields", "annotations", "conditions", "images",
                                         "volumeMounts",  "env",         "data",       NULL};
-    stream->json = (JsonNodeSink){"items", bulky, take_json};
+    stream->json = (JsonNodeSink){"items", bulky, .take = take_json};
     g_autoptr(TextFile) file = text_file_open_encoded(path, encoding, error);
     stream->reader->file = file;
     return file != NULL && json_read_nodes(file, path, &stream->json, error);

@@ -1,5 +1,7 @@
 #include "input/text/json_file.h"
 
+#include "input/text/limits.h"
+
 #include <string.h>
 
 static Place place_at(JsonFile *json, size_t offset) {
@@ -19,6 +21,18 @@ static Place place_at(JsonFile *json, size_t offset) {
 Place json_token_place(JsonFile *json, size_t length) {
     size_t end = yajl_get_bytes_consumed(json->parser);
     return place_at(json, end - MIN(end, length));
+}
+
+bool json_check_text(JsonFile *json, const char *text, size_t length) {
+    return (length <= MAX_VALUE_BYTES && g_utf8_validate_len(text, length, NULL)) ||
+           fail_at(json->error, json_token_place(json, 1),
+                   "the text that ends here is too long, or holds a NUL or half a character; "
+                   "shorten or correct it");
+}
+
+bool json_check_depth(JsonFile *json, uint32_t depth) {
+    return depth < MAX_NESTING || fail_at(json->error, json_token_place(json, 1),
+                                          "nested too deeply; the limit is %d levels", MAX_NESTING);
 }
 
 static bool check_status(JsonFile *json, yajl_status status) {

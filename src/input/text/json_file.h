@@ -21,3 +21,6 @@ bool json_file_parse(JsonFile *json, TextFile *file, const yajl_callbacks *callb
                      unsigned options);
 /* In a callback: where the token that was just read starts, if it is `length` bytes long. */
 Place json_token_place(JsonFile *json, size_t length);
+/* In a callback, of the text that was just read; and of a list or object within `depth` others. */
+bool json_check_text(JsonFile *json, const char *text, size_t length);
+bool json_check_depth(JsonFile *json, uint32_t depth);

@@ -1,6 +1,6 @@
 /* `sacct --json`: each job is made into the row that `--parsable2` would have printed. Since Slurm
  * 23.02 a number may be {"set": true, "infinite": false, "number": 5}, and a state is a list. */
-#include "input/traces/json_objects.h"
+#include "input/traces/json_paths.h"
 #include "input/traces/sacct_log.h"
 
 #include <string.h>

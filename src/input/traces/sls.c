@@ -1,6 +1,7 @@
 /* `sls`: the traces and the nodes files of Hadoop's Scheduler Load Simulator. */
 #include "input/text/limits.h"
-#include "input/traces/json_objects.h"
+#include "input/traces/import.h"
+#include "input/yaml/json_nodes.h"
 #include "resource/bag_text.h"
 
 #include <inttypes.h>
@@ -14,47 +15,63 @@ enum {
     MAX_DEPENDENCIES = 50000000,
 };
 
-static const char *const item_keys[] = {"job.tasks", "nodes", NULL};
-
 /* The first error stays in `error`, and what could not be read is its default. */
-typedef struct {
-    JsonVisitor visitor;
+typedef struct Sls Sls;
+struct Sls {
+    JsonNodeSink sink;
+    void (*visit)(Sls *sls, const YamlNode *object);
     Import *import;
     GError *error;
     uint64_t copied;
-} Sls;
+};
 
 static GError **next_error(Sls *sls) {
     return sls->error == NULL ? &sls->error : NULL;
 }
 
-static const char *read_text(Sls *sls, const JsonObject *object, const char *key,
+static const char *read_text(Sls *sls, const YamlNode *object, const char *key,
                              const char *fallback) {
-    const JsonMember *member = json_object_member(object, key);
-    if (member != NULL && member->text == NULL)
-        fail_at(next_error(sls), member->place, "\"%s\" is a list or an object; expected one value",
-                key);
-    return member != NULL && member->text != NULL ? member->text : fallback;
+    const YamlNode *value = node_get(object, key);
+    if (value != NULL && value->text == NULL)
+        fail_at(next_error(sls), node_member(object, key)->place,
+                "\"%s\" is a list or an object; expected one value", key);
+    return value != NULL && value->text != NULL ? value->text : fallback;
 }
 
-static int64_t read_integer(Sls *sls, const JsonObject *object, const char *key, int64_t fallback,
+static bool check_object(Sls *sls, const YamlNode *node) {
+    return node->kind == NODE_MAP ||
+           fail_at(next_error(sls), node->place, "this is not an object; expected {...}");
+}
+
+/* A list of objects, which is empty if the key has none. */
+static const YamlNode *read_list(Sls *sls, const YamlNode *object, const char *key) {
+    static YamlMember no_members[1];
+    static const YamlNode empty = {NODE_LIST, .members = no_members};
+    const YamlNode *list = node_get(object, key);
+    if (list == NULL || list->kind != NODE_LIST) return &empty;
+    NODE_FOREACH (item, list)
+        if (!check_object(sls, item->value)) return &empty;
+    return list;
+}
+
+static int64_t read_integer(Sls *sls, const YamlNode *object, const char *key, int64_t fallback,
                             int64_t least, int64_t most) {
     const char *text = read_text(sls, object, key, NULL);
     int64_t value = fallback;
     if (text == NULL || (integer_parse(text, &value) && value >= least && value <= most))
         return value;
-    fail_at(next_error(sls), json_object_member(object, key)->place,
+    fail_at(next_error(sls), node_member(object, key)->place,
             "\"%s\" cannot be '%s'; expected a whole number from %" PRId64 " to %" PRId64, key,
             text, least, most);
     return fallback;
 }
 
-static Time read_time(Sls *sls, const JsonObject *object, const char *key) {
+static Time read_time(Sls *sls, const YamlNode *object, const char *key) {
     int64_t milliseconds = read_integer(sls, object, key, -1, 0, MAX_MILLISECONDS);
     return milliseconds < 0 ? TIME_UNSET : milliseconds * MILLISECOND;
 }
 
-static uint32_t read_copies(Sls *sls, const JsonObject *object, const char *key, int64_t most) {
+static uint32_t read_copies(Sls *sls, const YamlNode *object, const char *key, int64_t most) {
     int64_t count = read_integer(sls, object, key, 1, INT32_MIN, most);
     return (uint32_t)MAX(count, 1);
 }
@@ -79,20 +96,19 @@ static void add_resource(Sls *sls, Bag **bag, const char *resource, const char *
 }
 
 /* What the object's keys give; for the rest, `defaults`; and failing that, `cpus` and `mem`. */
-static Bag *read_resources(Sls *sls, const JsonObject *object, const char *prefix, const char *cpus,
+static Bag *read_resources(Sls *sls, const YamlNode *object, const char *prefix, const char *cpus,
                            const char *mem) {
     TracePairs defaults = sls->import->options->defaults;
     g_autoptr(Bag) bag = NULL;
-    g_autofree const char **given =
-        g_new0(const char *, object->members.count + defaults.count + 1);
+    g_autofree const char **given = g_new0(const char *, object->count + defaults.count + 1);
     size_t count = 0;
-    for (uint32_t i = 0; i < object->members.count; i++) {
-        const JsonMember *member = &object->members.at[i];
+    NODE_FOREACH (member, object) {
         const char *resource = resource_of(member->key, prefix);
-        if (resource == NULL) continue;
+        if (resource == NULL || node_is_null(member->value)) continue;
+        const char *text = member->value->text;
         double number = 0;
         bool is_usual = strcmp(resource, "cpus") == 0 || strcmp(resource, "mem") == 0;
-        if (!is_usual && (member->text == NULL || !number_parse(member->text, &number))) continue;
+        if (!is_usual && (text == NULL || !number_parse(text, &number))) continue;
         add_resource(sls, &bag, resource, read_text(sls, object, member->key, ""), member->place);
         given[count++] = resource;
     }
@@ -114,7 +130,7 @@ static const char *host_name(const char *path) {
     return slash != NULL ? slash + 1 : path;
 }
 
-static Time read_duration(Sls *sls, const JsonObject *task) {
+static Time read_duration(Sls *sls, const YamlNode *task) {
     Time duration = read_time(sls, task, "container.duration.ms");
     if (duration == TIME_UNSET) duration = read_time(sls, task, "duration.ms");
     if (duration != TIME_UNSET) return duration;
@@ -123,7 +139,7 @@ static Time read_duration(Sls *sls, const JsonObject *task) {
     return start == TIME_UNSET || end == TIME_UNSET ? 0 : end - start;
 }
 
-static StageSpec read_task(Sls *sls, const JsonObject *task, const char *master) {
+static StageSpec read_task(Sls *sls, const YamlNode *task, const char *master) {
     Import *import = sls->import;
     StageSpec stage = stage_spec_default();
     stage.tasks = read_copies(sls, task, "count", MAX_JOB_TASKS);
@@ -151,32 +167,34 @@ static StageSpec read_task(Sls *sls, const JsonObject *task, const char *master)
     return stage;
 }
 
-static bool is_reduce(Sls *sls, const JsonObject *task) {
+static bool is_reduce(Sls *sls, const YamlNode *task) {
     return strcmp(read_text(sls, task, "container.type", "map"), "reduce") == 0;
 }
 
 /* The MapReduce master asks for its reduces once every map has finished. `maps` has room for the
  * list of them, which the reduces share. */
-static void order_stages(Sls *sls, const JsonObject *job, StageSpec *stages, uint32_t *maps) {
+static void order_stages(Sls *sls, Place place, const YamlNode *tasks, StageSpec *stages,
+                         uint32_t *maps) {
     uint32_t map_count = 0;
-    for (uint32_t i = 0; i < job->items.count; i++)
-        if (!is_reduce(sls, &job->items.at[i])) maps[map_count++] = i;
-    if ((uint64_t)map_count * (job->items.count - map_count) > MAX_DEPENDENCIES)
-        fail_at(next_error(sls), job->place,
+    for (uint32_t i = 0; i < tasks->count; i++)
+        if (!is_reduce(sls, tasks->members[i].value)) maps[map_count++] = i;
+    if ((uint64_t)map_count * (tasks->count - map_count) > MAX_DEPENDENCIES)
+        fail_at(next_error(sls), place,
                 "the job lists too many maps times reduces; the limit is %d, and \"count\" makes "
                 "one entry of equal tasks",
                 MAX_DEPENDENCIES);
-    for (uint32_t i = 0; i < job->items.count; i++) {
-        if (!is_reduce(sls, &job->items.at[i])) continue;
+    for (uint32_t i = 0; i < tasks->count; i++) {
+        if (!is_reduce(sls, tasks->members[i].value)) continue;
         stages[i].after = maps;
         stages[i].after_count = map_count;
     }
 }
 
 /* Returns why Hadoop would skip the job, or NULL. */
-static const char *read_job(Sls *sls, const JsonObject *object) {
+static const char *read_job(Sls *sls, const YamlNode *object) {
     Import *import = sls->import;
-    uint32_t count = object->items.count;
+    const YamlNode *tasks = read_list(sls, object, "job.tasks");
+    uint32_t count = tasks->count;
     JobSpec job = {.submit = read_time(sls, object, "job.start.ms"),
                    .stage_count = count,
                    .place = object->place};
@@ -186,18 +204,17 @@ static const char *read_job(Sls *sls, const JsonObject *object) {
     if (count == 0) return "the job has no job.tasks";
 
     const char *master = read_text(sls, object, "am.type", "mapreduce");
-    if (json_object_member(object, "am.memory-mb") != NULL ||
-        json_object_member(object, "am.vcores") != NULL)
+    if (node_get(object, "am.memory-mb") != NULL || node_get(object, "am.vcores") != NULL)
         import_note(
             import, job.place.line,
             "a master's size is ignored; `requests.application_master` sets one for all jobs");
     g_autofree StageSpec *stages = g_new(StageSpec, count);
     g_autofree uint32_t *maps = g_new(uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        stages[i] = read_task(sls, &object->items.at[i], master);
+        stages[i] = read_task(sls, tasks->members[i].value, master);
         if (stages[i].duration <= 0) return "a task of the job has no duration above 0";
     }
-    if (strcmp(master, "mapreduce") == 0) order_stages(sls, object, stages, maps);
+    if (strcmp(master, "mapreduce") == 0) order_stages(sls, job.place, tasks, stages, maps);
     job.stages = stages;
 
     g_autofree char *role = g_strdelimit(
@@ -216,29 +233,29 @@ static const char *read_job(Sls *sls, const JsonObject *object) {
     return NULL;
 }
 
-static bool is_job(const JsonObject *object) {
-    for (uint32_t i = 0; i < object->members.count; i++)
-        if (g_str_has_prefix(object->members.at[i].key, "job.")) return true;
+static bool is_job(const YamlNode *object) {
+    NODE_FOREACH (member, object)
+        if (g_str_has_prefix(member->key, "job.")) return true;
     return false;
 }
 
-static bool fail_unfamiliar(const JsonObject *object, const char *expected, GError **error) {
-    return fail_at(error, object->place, "this object is not one of SLS's; expected %s", expected);
+static void fail_unfamiliar(Sls *sls, const YamlNode *object, const char *expected) {
+    fail_at(next_error(sls), object->place, "this object is not one of SLS's; expected %s",
+            expected);
 }
 
-static bool visit_for_jobs(JsonVisitor *visitor, const JsonObject *object, GError **error) {
-    Sls *sls = (Sls *)visitor;
-    if (import_is_full(sls->import) || json_object_member(object, "num.nodes") != NULL) return true;
+static void visit_for_jobs(Sls *sls, const YamlNode *object) {
+    if (import_is_full(sls->import) || node_get(object, "num.nodes") != NULL) return;
     if (!is_job(object))
-        return fail_unfamiliar(
-            object, "a job with \"job.start.ms\", \"job.queue.name\" and \"job.tasks\"", error);
+        fail_unfamiliar(sls, object,
+                        "a job with \"job.start.ms\", \"job.queue.name\" and \"job.tasks\"");
     const char *fault = read_job(sls, object);
-    return error_pass_on(error, &sls->error) &&
-           (fault == NULL || import_skip(sls->import, object->place.line, fault, error));
+    if (fault != NULL && sls->error == NULL)
+        (void)import_skip(sls->import, object->place.line, fault, &sls->error);
 }
 
 /* "a, b(exclusive=false)" becomes the attributes a: true and b: true. */
-static Attributes read_labels(Sls *sls, const JsonObject *node) {
+static Attributes read_labels(Sls *sls, const YamlNode *node) {
     Scenario *scenario = sls->import->scenario;
     g_autoptr(GString) text = g_string_new(read_text(sls, node, "labels", ""));
     (void)import_check_text(sls->import, text->str, node->place, next_error(sls));
@@ -257,7 +274,7 @@ static Attributes read_labels(Sls *sls, const JsonObject *node) {
     return (Attributes){attributes, count};
 }
 
-static void add_node(Sls *sls, const JsonObject *node, const char *name, const char *rack) {
+static void add_node(Sls *sls, const YamlNode *node, const char *name, const char *rack) {
     if (import_is_full(sls->import)) return;
     AgentSpec agent = {.name = name, .place = node->place};
     (void)import_set_rack(sls->import, &agent, rack + (*rack == '/'), next_error(sls));
@@ -271,13 +288,14 @@ static void add_host(Sls *sls, const char *path, Place place) {
     const char *name = host_name(path);
     if (*name == '\0' || names_find(sls->import->scenario->agent_names, name) != NO_ID) return;
     g_autofree char *rack = g_strndup(path, name > path ? (size_t)(name - path) - 1 : 0);
-    add_node(sls, &(JsonObject){.place = place}, name, rack);
+    add_node(sls, &(YamlNode){NODE_MAP, .place = place}, name, rack);
 }
 
-static void read_rack(Sls *sls, const JsonObject *rack) {
+static void read_rack(Sls *sls, const YamlNode *rack) {
     const char *rack_name = read_text(sls, rack, "rack", "");
-    for (uint32_t i = 0; i < rack->items.count && sls->error == NULL; i++) {
-        const JsonObject *node = &rack->items.at[i];
+    const YamlNode *nodes = read_list(sls, rack, "nodes");
+    for (uint32_t i = 0; i < nodes->count && sls->error == NULL; i++) {
+        const YamlNode *node = nodes->members[i].value;
         const char *name = read_text(sls, node, "node", "");
         if (*name != '\0')
             add_node(sls, node, name, rack_name);
@@ -287,7 +305,7 @@ static void read_rack(Sls *sls, const JsonObject *rack) {
     }
 }
 
-static void read_numbered_nodes(Sls *sls, const JsonObject *object) {
+static void read_numbered_nodes(Sls *sls, const YamlNode *object) {
     int64_t nodes = read_integer(sls, object, "num.nodes", 0, 0, MAX_AGENTS);
     int64_t racks = MIN(read_copies(sls, object, "num.racks", INT32_MAX), MAX(nodes, 1));
     for (int64_t i = 0; i < nodes && sls->error == NULL; i++) {
@@ -296,29 +314,38 @@ static void read_numbered_nodes(Sls *sls, const JsonObject *object) {
     }
 }
 
-static bool visit_for_agents(JsonVisitor *visitor, const JsonObject *object, GError **error) {
-    Sls *sls = (Sls *)visitor;
-    if (json_object_member(object, "nodes") != NULL)
+static void visit_for_agents(Sls *sls, const YamlNode *object) {
+    if (node_get(object, "nodes") != NULL)
         read_rack(sls, object);
-    else if (json_object_member(object, "num.nodes") != NULL)
+    else if (node_get(object, "num.nodes") != NULL)
         read_numbered_nodes(sls, object);
     else if (!is_job(object))
-        return fail_unfamiliar(object, "a rack with \"rack\" and \"nodes\"", error);
-    for (uint32_t i = 0; i < object->items.count; i++) {
-        const JsonObject *task = &object->items.at[i];
-        add_host(sls, read_text(sls, task, "container.host", ""), task->place);
-    }
+        fail_unfamiliar(sls, object, "a rack with \"rack\" and \"nodes\"");
+    const YamlNode *tasks = read_list(sls, object, "job.tasks");
+    NODE_FOREACH (task, tasks)
+        add_host(sls, read_text(sls, task->value, "container.host", ""), task->place);
+}
+
+/* The objects follow each other, or stand in a list, which comes after them and is empty. */
+static bool take(JsonNodeSink *sink, const YamlNode *node, const YamlNode *list, GError **error) {
+    Sls *sls = (Sls *)sink;
+    bool is_the_list = list == NULL && node->kind == NODE_LIST;
+    if (!is_the_list && !node_is_null(node) && check_object(sls, node)) sls->visit(sls, node);
     return error_pass_on(error, &sls->error);
 }
 
+static bool read_objects(Sls sls, GError **error) {
+    sls.sink =
+        (JsonNodeSink){.skipped = (const char *[]){NULL}, .take = take, .checks_texts = true};
+    return json_read_nodes(sls.import->file, sls.import->path, &sls.sink, error);
+}
+
 static bool read_jobs(Import *import, GError **error) {
-    Sls sls = {.visitor = {item_keys, visit_for_jobs}, .import = import};
-    return json_read_objects(import, &sls.visitor, error);
+    return read_objects((Sls){.visit = visit_for_jobs, .import = import}, error);
 }
 
 static bool read_agents(Import *import, GError **error) {
-    Sls sls = {.visitor = {item_keys, visit_for_agents}, .import = import};
-    return json_read_objects(import, &sls.visitor, error);
+    return read_objects((Sls){.visit = visit_for_agents, .import = import}, error);
 }
 
 #define NODES "\"nodes\"\\s*:\\s*\\[\\s*\\{[^}]*\"node\"\\s*:"

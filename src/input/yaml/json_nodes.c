@@ -28,7 +28,9 @@ static Arena *arena_of(JsonBuilder *builder) {
     return builder->list_depth > 0 ? &builder->item : &builder->document;
 }
 
+/* NULL if it is refused. */
 static const char *copy_text(JsonBuilder *builder, const void *text, size_t length) {
+    if (builder->sink->checks_texts && !json_check_text(&builder->json, text, length)) return NULL;
     return memcpy(arena_take(arena_of(builder), length + 1, 1), text, length);
 }
 
@@ -65,7 +67,7 @@ static bool add_scalar(JsonBuilder *builder, const void *text, size_t length, bo
     if (node == NULL) return false;
     node->text = copy_text(builder, text, length);
     node->quoted = quoted;
-    return finish_node(builder, node, builder->next);
+    return node->text != NULL && finish_node(builder, node, builder->next);
 }
 
 static int on_null(void *builder) {
@@ -88,6 +90,7 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
     JsonBuilder *builder = context;
     if (builder->skipped_depth > 0) return true;
     const char *key = copy_text(builder, text, length);
+    if (key == NULL) return false;
     Place place = json_token_place(&builder->json, length + 2);
     builder->next = (YamlMember){key, place, NULL};
     uint32_t first = builder->open[builder->depth - 1].first;
@@ -105,15 +108,12 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
 static bool open_node(JsonBuilder *builder, YamlKind kind) {
     if (builder->skipped_depth > 0) return ++builder->skipped_depth;
     YamlNode *node = new_node(builder, kind, 1);
-    if (node == NULL) return false;
-    if (builder->depth == MAX_NESTING)
-        return fail_at(builder->json.error, node->place,
-                       "nested too deeply; the limit is %d levels", MAX_NESTING);
+    if (node == NULL || !json_check_depth(&builder->json, builder->depth)) return false;
     bool has_key = builder->depth > 0 && builder->open[builder->depth - 1].node->kind == NODE_MAP;
     const char *key = has_key ? builder->next.key : "";
     builder->open[builder->depth++] = (OpenNode){node, builder->next, builder->open_members.count};
-    bool is_the_list =
-        builder->depth == 1 || (builder->depth == 2 && strcmp(key, builder->sink->list_key) == 0);
+    bool is_the_list = builder->depth == 1 ||
+                       (builder->depth == 2 && g_strcmp0(key, builder->sink->list_key) == 0);
     if (kind == NODE_LIST && is_the_list) builder->list_depth = builder->depth;
     for (const char *const *skipped = builder->sink->skipped; *skipped != NULL; skipped++)
         if (**skipped == *key && strcmp(*skipped, key) == 0) builder->skipped_depth = 1;

@@ -8,13 +8,15 @@
 /* Embed it as the first member of whatever takes the nodes. */
 typedef struct JsonNodeSink JsonNodeSink;
 struct JsonNodeSink {
-    const char *list_key;       /* In a document. A document that is a list is such a list too. */
+    const char
+        *list_key; /* In a document; or NULL. A document that is a list is such a list too. */
     const char *const *skipped; /* Keys, anywhere, whose lists and objects are left empty. */
     /* Takes each item, with what has been read of its document; and then the document, with NULL
      * and with that list empty. Both are valid for the call. False ends the reading. */
     bool (*take)(JsonNodeSink *sink, const YamlNode *node, const YamlNode *document,
                  GError **error);
+    bool checks_texts; /* Otherwise one may be cut at a NUL, or hold half a character. */
 };
 
-/* Places name `path`. Texts are not checked: one may hold half a character. */
+/* Places name `path`. */
 bool json_read_nodes(TextFile *file, const char *path, JsonNodeSink *sink, GError **error);

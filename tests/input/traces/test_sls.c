@@ -61,7 +61,7 @@ Test(sls, repairs_the_name_of_a_rack) {
 
 Test(sls, refuses_bad_json_with_its_line) {
     static const char *const cases[][3] = {
-        {"{'job.id': 1,\n 'job.id': 2}", "sample:2:2: ", "repeated"},
+        {"{'job.id': 1,\n 'job.id': 2}", "sample:2:2: ", "written twice"},
         {"{'job.id': 1,\n\n 'job.user' 2}", "sample:3:", "not JSON"},
         {"{'job.tasks': [\n", "sample:2:", "not JSON"},
         {"{\n'job.start.ms': -5}", "sample:2:1: ", "whole number"},
@@ -72,6 +72,8 @@ Test(sls, refuses_bad_json_with_its_line) {
          "[{'duration.ms': 1}, {'duration.ms': 1}]}",
          "sample:1:1: ", "too many copies"},
         {"5", "sample:1:", "not an object"},
+        {"[[]]", "sample:1:2: ", "not an object"},
+        {"{'job.tasks': [{},\n 5]}", "sample:2:2: ", "not an object"},
         {"{'a':[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[",
          "sample:1:", "nested too deeply"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
