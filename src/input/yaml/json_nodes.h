@@ -8,8 +8,7 @@
 /* Embed it as the first member of whatever takes the nodes. */
 typedef struct JsonNodeSink JsonNodeSink;
 struct JsonNodeSink {
-    const char
-        *list_key; /* In a document; or NULL. A document that is a list is such a list too. */
+    const char *list_key;       /* In a document, or NULL. A document may be such a list itself. */
     const char *const *skipped; /* Keys, anywhere, whose lists and objects are left empty. */
     /* Takes each item, with what has been read of its document; and then the document, with NULL
      * and with that list empty. Both are valid for the call. False ends the reading. */
