@@ -17,7 +17,7 @@ static void choose_scale(PlotScale *x, const PlotBars *bars) {
     x->log = x->low == 0 && x->typical > least * (has_zero ? 1e4 : 1000);
     if (x->log) x->low = pow(10, floor(log10(least / 3)));
     /* The unit should suit the short bars too. */
-    x->typical = x->typical > 0 ? fmax(sqrt(least * x->typical), x->typical / 10) : 1;
+    x->typical = x->typical > 0 ? fmax(sqrt(least * x->typical), x->typical / 2) : 1;
 }
 
 static void give_each_a_row(Figure *figure, PlotBars *bars) {

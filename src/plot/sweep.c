@@ -104,13 +104,15 @@ static double say_shared_rejections(Figure *figure, const PlotStudy *study, cons
     return shared;
 }
 
+/* Where colours tell the lines apart, a verdict has none, or it would seem to be a line's. */
 static void add_verdict(Figure *figure, PlotPanel *panel, const PlotVariant *variant, double x,
-                        PlotMean mean, bool is_answer) {
-    add_point(panel,
-              variant->misses_goal
-                  ? figure_pen(figure, "misses a goal", (PlotStyle){2, 0, SYMBOL_CROSS})
-                  : figure_pen(figure, "meets all goals", (PlotStyle){1, 0, SYMBOL_DOT}),
-              x, mean);
+                        PlotMean mean, bool is_answer, bool in_colour) {
+    add_point(
+        panel,
+        variant->misses_goal
+            ? figure_pen(figure, "misses a goal", (PlotStyle){in_colour ? 2 : 0, 0, SYMBOL_CROSS})
+            : figure_pen(figure, "meets all goals", (PlotStyle){in_colour ? 1 : 5, 0, SYMBOL_DOT}),
+        x, mean);
     if (!is_answer) return;
     const char *label = figure_text(figure, "answer: %s", variant->label);
     add_point(panel, figure_pen(figure, label, (PlotStyle){5, 0, SYMBOL_RING}), x,
@@ -139,7 +141,7 @@ void sweep_draw(Figure *figure, const PlotStudy *study, const char *metric, bool
         double x = at[variant->place];
         PlotMean mean = variant_mean(variant, metric);
         add_point(panel, pen, x, verdicts ? (PlotMean){mean.mean, NAN, NAN} : mean);
-        if (verdicts) add_verdict(figure, panel, variant, x, mean, v == study->answer);
+        if (verdicts) add_verdict(figure, panel, variant, x, mean, v == study->answer, !has_legend);
         PlotCaveats caveats = variant_caveats(variant, metric);
         caveats.rejected -= said;
         add_mark(panel, pen, x, mean, caveats);

@@ -177,3 +177,20 @@ Test(search, refuses_what_it_cannot_read, .timeout = 300) {
     expect_outcome(SEARCH(dir, "--vary", "cluster.0.count=1..2", QUICK), 2, "the goal is missing");
     expect_outcome(SEARCH(dir, WEB_GOAL, QUICK), 2, "nothing is varied");
 }
+
+Test(search, a_cluster_from_another_file_points_to_convert) {
+#define FROM_CONF "scheduler: {model: slurm}\nslurm: {conf: slurm.conf}\n" TWO_JOBS
+    static const char *const cases[][3] = {
+        {FROM_CONF, "cluster.0.count=1..3", "`allocsim convert slurm.conf`"},
+        {FROM_CONF, "cluster.n.count=1..3", "`allocsim convert slurm.conf`"},
+        {"workload: {traces: [log.swf]}", "cluster.count=1..3", "`allocsim convert LOG --cluster`"},
+        {"cluster: [nodes.csv]\n" TWO_JOBS, "cluster.0.count=1..3", "`limit` takes its first"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Scratch) dir = with_scenario(cases[i][0]);
+        scratch_write(dir, "slurm.conf", "NodeName=n[1-4] CPUs=8\n");
+        expect_outcome(invoke_in(dir, WORDS("search", "s.yaml", "--vary", cases[i][1], "--goal",
+                                            "p95_wait<1h")),
+                       2, cases[i][2]);
+    }
+}

@@ -212,7 +212,9 @@ static bool read_implied_cluster(Loader *loader, const YamlNode *traces, GError 
 static bool read_agents(Loader *loader, const KeyValue *top, const KeyValue *workload,
                         GError **error) {
     const YamlNode *cluster = top[TOP_CLUSTER].node;
-    if (!read_slurm_conf(loader, top[TOP_SLURM].node, cluster == NULL, error)) return false;
+    if (!check_added_cluster(loader, cluster, error) ||
+        !read_slurm_conf(loader, top[TOP_SLURM].node, cluster == NULL, error))
+        return false;
     bool read = cluster != NULL
                     ? read_cluster(loader, cluster, error)
                     : loader->scenario->agents.count > 0 ||

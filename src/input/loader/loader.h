@@ -54,4 +54,5 @@ typedef struct {
     VECTOR(Time) joins_at;            /* read_events.c; by AgentId, of those that join later. */
     GArray *setting_texts;            /* read_settings.c; NULL until it has one. */
     GArray *new_entries;              /* override.c; likewise. */
+    bool adds_cluster;                /* override.c; the file has none, but a path leads into it. */
 } Loader;

@@ -121,8 +121,29 @@ static YamlNode *named_entry(const Change *change, YamlNode *name, const char *k
     return entry;
 }
 
+static bool fail_no_cluster(const Loader *loader, Place place, GError **error) {
+    const YamlNode *conf = node_get(node_get(loader->input->tree->root, "slurm"), "conf");
+    if (conf != NULL && conf->kind == NODE_SCALAR)
+        return fail_at(error, place,
+                       "the scenario has no `cluster` to change, as its nodes come from %s; "
+                       "`allocsim convert %s` writes a scenario with them in groups",
+                       conf->text, conf->text);
+    return fail_at(error, place,
+                   "the scenario has no `cluster` to change; write one, or get that of a log with "
+                   "`allocsim convert LOG --cluster`");
+}
+
+bool check_added_cluster(const Loader *loader, const YamlNode *cluster, GError **error) {
+    const YamlNode *entry = node_item_count(cluster) > 0 ? node_item(cluster, 0) : NULL;
+    return !loader->adds_cluster || entry == NULL || entry->kind != NODE_MAP ||
+           node_get(entry, "resources") != NULL || node_get(entry, "path") != NULL ||
+           fail_no_cluster(loader, entry->place, error);
+}
+
 static bool fail_no_entry(const Change *change, const YamlNode *list, const char *section,
                           const char *step, GError **error) {
+    if (list->count == 0 && strcmp(section, "cluster") == 0)
+        return fail_no_cluster(change->loader, change->place, error);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     NODE_FOREACH (member, list)
         if (entry_name(member->value, section) != NULL)
@@ -225,6 +246,7 @@ static YamlNode *change_node(const Change *change, const YamlNode *node, const c
     if (entry_keys(section) != NULL) {
         YamlNode *list = node_new(change->arena, NODE_LIST, change->place);
         if (node != NULL) node_put(change->arena, list, NULL, (YamlNode *)node);
+        change->loader->adds_cluster |= node == NULL && strcmp(section, "cluster") == 0;
         return change_list(change, list, section, path, error);
     }
     if (node != NULL && node->kind == NODE_SCALAR) node = node_split_pairs(change->arena, node);

@@ -145,6 +145,11 @@ static gboolean is_group_from(gpointer name G_GNUC_UNUSED, gpointer group, gpoin
 static bool read_cluster_file(Loader *loader, const YamlNode *entry, GError **error) {
     KeyValue fields[FILE_KEYS]; /* Without those that only a trace has. */
     AgentId first = loader->scenario->agents.count;
+    const YamlNode *count = node_get(entry, "count");
+    if (count != NULL)
+        return fail_at(error, count->place,
+                       "a file of agents has no `count`; `limit` takes its first so many, and "
+                       "`allocsim convert FILE --cluster` writes them in groups");
     if (!fields_read(entry, &file_keys, fields, error) || !read_file_agents(loader, entry, error))
         return false;
     if (!fields[FILE_SHUFFLE].as.flag) return true;
