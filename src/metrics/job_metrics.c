@@ -38,7 +38,8 @@ typedef struct {
 struct JobMetrics {
     const MetricScope *scope;
     Counts *counts; /* By account. */
-    Durations *waits, *queued_times, *turnarounds, *task_waits;
+    Durations *waits, *turnarounds, *task_waits;
+    Durations *queued_times;   /* They are the `waits` until those of some job differ. */
     Durations *slowdowns;      /* Less 1, in millionths. */
     Durations *recorded_waits; /* NULL if no job has one. */
     uint64_t waiting_jobs;     /* Those with a ready task that waits. */
@@ -58,12 +59,12 @@ JobMetrics *job_metrics_new(const MetricScope *scope, Spill *spill) {
     *metrics = (JobMetrics){.scope = scope,
                             .counts = OWN_NEW(scope->owner, Counts, accounts),
                             .waits = new_durations(scope, spill),
-                            .queued_times = new_durations(scope, spill),
                             .turnarounds = new_durations(scope, spill),
                             .task_waits = new_durations(scope, spill),
                             .slowdowns = new_durations(scope, spill),
                             .queued = SLOTS_OF(Queued),
                             .percentiles = OWN_NEW(scope->owner, Percentiles, scope->groups.count)};
+    metrics->queued_times = metrics->waits;
     if (scope->engine->scenario->has_recorded_waits)
         metrics->recorded_waits = new_durations(scope, spill);
     OWN(scope->owner, &metrics->queued, slots_clear);
@@ -135,6 +136,14 @@ static JobTimes times_of(const Job *job, Queued queued, Time now) {
                       .preemptions = queued.preemptions};
 }
 
+static void add_wait(JobMetrics *metrics, AccountId account, const JobTimes *times) {
+    if (metrics->queued_times == metrics->waits && times->queued != times->wait)
+        metrics->queued_times = durations_copy(metrics->scope->owner, metrics->waits);
+    durations_add(metrics->waits, account, times->wait, 1);
+    if (metrics->queued_times != metrics->waits)
+        durations_add(metrics->queued_times, account, times->queued, 1);
+}
+
 static void compare_with_record(JobMetrics *metrics, AccountId account, Time wait, Time recorded) {
     Counts *counts = &metrics->counts[account];
     counts->jobs_recorded++;
@@ -165,10 +174,9 @@ __attribute__((flatten)) JobTimes job_metrics_job_ended(JobMetrics *metrics, con
     else
         counts->jobs_unstarted += job->start == TIME_UNSET;
     sum_add(&counts->bounded_slowdown, times.bounded_slowdown);
-    durations_add(metrics->waits, account, times.wait, 1);
+    add_wait(metrics, account, &times);
     if (job->spec->has_recorded_wait)
         compare_with_record(metrics, account, times.wait, job->spec->recorded_wait);
-    durations_add(metrics->queued_times, account, times.queued, 1);
     durations_add(metrics->turnarounds, account, times.turnaround, 1);
     durations_add(metrics->slowdowns, account,
                   nearest_whole((times.bounded_slowdown - 1) * TIME_SECOND), 1);
@@ -200,7 +208,9 @@ static const Percentiles *percentiles_of(JobMetrics *metrics, const SummaryRow *
     of->is_final = metrics->scope->engine->end_reason != END_NOT_YET;
     durations_percentiles(metrics->waits, group, (unsigned[]){50, 95, 99, 100, 0}, of->wait);
     durations_percentiles(metrics->turnarounds, group, (unsigned[]){50, 95, 99, 0}, of->turnaround);
-    durations_percentiles(metrics->queued_times, group, (unsigned[]){95, 0}, &of->p95_queued);
+    of->p95_queued = of->wait[P95];
+    if (metrics->queued_times != metrics->waits)
+        durations_percentiles(metrics->queued_times, group, (unsigned[]){95, 0}, &of->p95_queued);
     durations_percentiles(metrics->task_waits, group, (unsigned[]){95, 0}, &of->p95_task_wait);
     if (metrics->recorded_waits != NULL)
         durations_percentiles(metrics->recorded_waits, group, (unsigned[]){95, 0},

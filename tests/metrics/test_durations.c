@@ -48,6 +48,11 @@ Test(durations, percentiles_and_cdf_agree_with_sorting_in_memory_or_not) {
             AccountId account = random_below(&random, 8) < 6 ? 0 : 1 + random_below(&random, 2);
             Time value = draw(&random, seed);
             uint32_t times = i % 17 == 1 ? 1 + random_below(&random, MOST_TIMES) : 1;
+            if (i == sizes[seed / 3 % 6] / 2) { /* The copy goes its own way from here. */
+                Durations *original = durations;
+                durations = durations_copy(&owner, original);
+                durations_add(original, 0, 1, 1);
+            }
             durations_add(durations, account, value, times);
             while (account != 1 && times-- > 0) sorted[count++] = value;
         }

@@ -225,8 +225,10 @@ static const JobSpec *next_job(JobSource *base) {
     if (next_is_generated(source)) return next_generated(source);
     if (source->listed_done == source->listed_count) return NULL;
     Arrival listed = listed_at(source, source->listed_done++);
-    if (listed.index + 2 < workload->jobs.count)
-        prefetch_bytes(workload->jobs.at[listed.index + 2], sizeof(JobSpec));
+    if (listed.index + 4 < workload->jobs.count) {
+        prefetch_bytes(workload->jobs.at[listed.index + 4], sizeof(JobSpec));
+        prefetch_bytes(workload->jobs.at[listed.index + 1]->stages, sizeof(StageSpec));
+    }
     MadeJob *job = take_record(source);
     job->spec = *workload->jobs.at[listed.index];
     job->spec.submit = listed.submit;

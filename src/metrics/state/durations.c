@@ -62,6 +62,23 @@ Durations *durations_new(Owner *owner, uint32_t accounts, uint32_t most_in_memor
     return OWN(owner, durations, free_lists);
 }
 
+#define COPY_VECTOR(vector)                                                                        \
+    ((vector).room = (vector).count,                                                               \
+     (vector).at = g_memdup2((vector).at, (vector).count * sizeof *(vector).at))
+
+__attribute__((noinline)) Durations *durations_copy(Owner *owner, const Durations *from) {
+    Durations *copy = durations_new(owner, from->list_count, from->most_in_memory, from->spill);
+    copy->held_count = from->held_count;
+    for (uint32_t i = 0; i < from->list_count; i++) {
+        copy->held[i] = from->held[i];
+        copy->lists[i] = from->lists[i];
+        COPY_VECTOR(copy->held[i].values);
+        COPY_VECTOR(copy->lists[i].spilled);
+        COPY_VECTOR(copy->lists[i].repeats);
+    }
+    return copy;
+}
+
 static const Totals *totals_of_account(Durations *durations, AccountId account) {
     const Held *held = &durations->held[account];
     List *list = &durations->lists[account];

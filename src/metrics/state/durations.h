@@ -9,6 +9,7 @@ typedef struct Durations Durations;
 
 /* Borrows `spill`, and moves the values there whenever `most_in_memory` of them are held. */
 Durations *durations_new(Owner *owner, uint32_t accounts, uint32_t most_in_memory, Spill *spill);
+Durations *durations_copy(Owner *owner, const Durations *from);
 
 /* The same `times` over, which is not 0, in the room of one. */
 void durations_add(Durations *durations, AccountId account, Time duration, uint32_t times);

@@ -175,6 +175,7 @@ typedef struct {
      */
     Time mark;
     double vacated[MAX_RESOURCES];
+    VECTOR(double) amounts; /* Of the running tasks, by slot, which is the `id` of their ends. */
 } Pool;
 
 static bool applies(const Engine *engine, const AllocsimPolicy *hooks, QueueBackfill backfill) {
@@ -192,6 +193,7 @@ static bool applies(const Engine *engine, const AllocsimPolicy *hooks, QueueBack
 static void destroy(Scheduler *scheduler) {
     Pool *pool = (Pool *)scheduler;
     slots_clear(&pool->queue.stages);
+    g_free(pool->amounts.at);
     dominance_pool_clear(&pool->queue.pool);
     g_free(pool);
 }
@@ -219,18 +221,27 @@ static void tasks_ready(Scheduler *scheduler, Stage *stage, uint32_t count G_GNU
                    (Rank){-rank.priority, stage->index, rank.key, rank.sequence});
 }
 
-/* For a task that starts, or with a `sign` of -1 ends. */
-static void count_running(Pool *pool, const Task *task, int sign) {
-    if (pool->ends == NULL) return;
-    bool counts = task_expected_end(pool->ends, task) <= pool->mark;
-    bag_accumulate(task->stage->spec->demand, sign * counts, pool->vacated);
-    (sign > 0 ? ends_add : ends_remove)(pool->ends, task);
+static void count_vacated(Pool *pool, uint32_t slot, double times) {
+    uint32_t width = pool->engine->width;
+    const double *amounts = &pool->amounts.at[(size_t)slot * width];
+    for (uint32_t r = 0; r < width; r++) pool->vacated[r] += times * amounts[r];
+}
+
+static void expect_end(Pool *pool, const Task *task, const double *amounts) {
+    uint32_t width = pool->engine->width;
+    VECTOR_RESERVE(pool->amounts, (task->slot + 1) * width);
+    for (uint32_t r = 0; r < width; r++)
+        pool->amounts.at[(size_t)task->slot * width + r] = amounts[r];
+    count_vacated(pool, task->slot, task_expected_end(pool->ends, task) <= pool->mark);
+    ends_add(pool->ends, task);
 }
 
 static void task_ended(Scheduler *scheduler, Task *task) {
     Pool *pool = (Pool *)scheduler;
     pool->queue.turned_down = 0;
-    count_running(pool, task, -1);
+    if (pool->ends == NULL) return;
+    count_vacated(pool, task->slot, -(task_expected_end(pool->ends, task) <= pool->mark));
+    ends_remove(pool->ends, task);
 }
 
 static void start(Pool *pool, PoolStage *pending) {
@@ -239,7 +250,7 @@ static void start(Pool *pool, PoolStage *pending) {
     if (pending->stage->waiting == 0) pool_queue_remove(&pool->queue, pending);
     pool->starts = pool->last_start == engine->now ? pool->starts + 1 : 1;
     pool->last_start = engine->now;
-    count_running(pool, task, 1);
+    if (pool->ends != NULL) expect_end(pool, task, pending->point);
 }
 
 static PoolStage *first_that_fits(Pool *pool) {
@@ -258,14 +269,13 @@ static bool head_fits_by_mark(const Pool *pool) {
 static Time find_shadow_time(Pool *pool) {
     const ExpectedEnds *ends = pool->ends;
     ExpectedEndCursor cursor = ends_after(ends, pool->mark);
-    while (head_fits_by_mark(pool))
-        bag_accumulate(ends_previous(&cursor)->task->stage->spec->demand, -1, pool->vacated);
+    while (head_fits_by_mark(pool)) count_vacated(pool, ends_previous(&cursor)->id, -1);
     Time time = pool->engine->now;
     for (const ExpectedEnd *end; (end = ends_next(&cursor)) != NULL;) {
         if (end_time(ends, end->time) > time && head_fits_by_mark(pool)) break;
         time = end_time(ends, end->time);
         pool->mark = end->time;
-        bag_accumulate(end->task->stage->spec->demand, 1, pool->vacated);
+        count_vacated(pool, end->id, 1);
     }
     return time;
 }
