@@ -42,6 +42,7 @@ struct Durations {
     List *lists;
     uint32_t list_count, held_count, most_in_memory;
     Spill *spill;
+    Time candidates[MOST_SELECTED];
 };
 
 static void free_lists(Durations *durations) {
@@ -274,8 +275,7 @@ void durations_percentiles(Durations *durations, const AccountGroup *group,
     Histogram whole; /* Made when it is first needed, for all of the percentiles. */
     whole.bin_count = 0;
     /* They are kept for the next percentile, which finds them nearly in order. */
-    Time candidates[MOST_SELECTED];
-    Candidates kept = {.values = candidates};
+    Candidates kept = {.values = durations->candidates};
     for (; *percents != 0; percents++, values++) {
         g_assert(*percents <= 100);
         uint64_t rank = ((all.zeros + all.count) * *percents + 99) / 100;
