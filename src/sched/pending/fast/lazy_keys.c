@@ -12,7 +12,8 @@ struct LazyKeys {
     DominanceSearch *by_least; /* The caller's. */
     const PendingQueue *queue;
     uint64_t round;
-    uint32_t may_ask; /* So many more keys, before it turns to the draws. */
+    uint32_t may_judge; /* So many more entries of the index, before it turns to a scan. */
+    uint64_t stream;    /* Of the draws, where keys fall with them. */
 
     /* By group. The last two are all that a scan of the draws reads. */
     AskedKey *asked;
@@ -57,7 +58,6 @@ static double true_key(LazyKeys *keys, uint32_t group) {
     AskedKey *asked = &keys->asked[group];
     if (asked->round == keys->round) return asked->key;
     const PendingQueue *queue = keys->queue;
-    keys->may_ask -= keys->may_ask > 0;
     *asked = (AskedKey){keys->round,
                         policy_tenant_key(queue->policy, &queue->groups.at[group]->top->view)};
     return asked->key;
@@ -67,8 +67,8 @@ static double true_key(LazyKeys *keys, uint32_t group) {
 static bool admits(DominanceSearch *search, const DominanceNode *node) {
     const LazyKeys *keys = (LazyKeys *)search;
     DominanceSearch *by_least = keys->by_least;
-    return keys->may_ask > 0 && (dominance_is_entry(node) || by_least->admits == NULL ||
-                                 by_least->admits(by_least, node));
+    return keys->may_judge > 0 && (dominance_is_entry(node) || by_least->admits == NULL ||
+                                   by_least->admits(by_least, node));
 }
 
 static int compare(LazyKeys *keys, uint32_t a, uint32_t b) {
@@ -107,6 +107,27 @@ static bool judge_by_true_key(DominanceSearch *search, const DominanceNode *entr
     return true;
 }
 
+/* One with a lower draw than the first so far, and no more weight, comes after it. A draw rises
+ * with the bits that it is made of, and the margin is for keys that rounding makes equal. Returns
+ * the first group from `id` on that may not come after, or `end`. */
+static uint32_t pass_lower_draws(const LazyKeys *keys, uint32_t id, uint32_t end) {
+    uint32_t first = keys->search.found->id;
+    const uint64_t margin = UINT64_C(1) << 34;
+    uint64_t bits = MAX(allocsim_mix(keys->stream, keys->tenant_ids[first]), margin) - margin;
+    double weight = keys->weights[first];
+    while (id < end && allocsim_mix(keys->stream, keys->tenant_ids[id]) < bits &&
+           keys->weights[id] <= weight)
+        id++;
+    return id;
+}
+
+static bool judge_by_draw(DominanceSearch *search, const DominanceNode *entry, Rank *rank) {
+    LazyKeys *keys = (LazyKeys *)search;
+    keys->may_judge -= keys->may_judge > 0;
+    return pass_lower_draws(keys, entry->id, entry->id + 1) == entry->id &&
+           judge_by_true_key(search, entry, rank);
+}
+
 /* For one that comes before the caller's would with this key. */
 static void search_again(LazyKeys *keys, double key,
                          bool (*judge)(DominanceSearch *, const DominanceNode *, Rank *)) {
@@ -117,18 +138,11 @@ static void search_again(LazyKeys *keys, double key,
     dominance_search(&pending_root(keys->queue)->buckets.at[0].index, &keys->search);
 }
 
-/* One with a lower draw than the first so far, and no more weight, comes after it. The margin is
- * for keys that rounding makes equal. */
 static void scan_draws(LazyKeys *keys) {
     const PendingQueue *queue = keys->queue;
     DominanceSearch *search = &keys->search;
-    uint64_t stream = allocsim_draw_stream(&queue->policy->cluster);
     for (uint32_t id = 1, count = queue->groups.count; id < count; id++) {
-        double draw = allocsim_draw_from(stream, keys->tenant_ids[search->found->id]) - 1e-9;
-        double weight = keys->weights[search->found->id];
-        while (id < count && allocsim_draw_from(stream, keys->tenant_ids[id]) < draw &&
-               keys->weights[id] <= weight)
-            id++;
+        id = pass_lower_draws(keys, id, count);
         if (id == count || queue->groups.at[id]->bounds.count == 0) continue;
         const DominanceNode *entry = queue->groups.at[id]->bounds.at[0].entry;
         Rank rank = {.tier = INT32_MIN};
@@ -146,15 +160,17 @@ void lazy_keys_correct(LazyKeys *keys, DominanceSearch *search) {
     AllocsimKeyRange range = range_of(keys, first);
     if (range.most == range.least) return;
     keys->by_least = search;
-    keys->may_ask = UINT32_MAX;
+    keys->may_judge = UINT32_MAX;
     keys->round++;
     if (range.most < INFINITY) {
         search_again(keys, range.most, judge_by_comparison);
-    } else {
-        if ((queue->policy->hooks->flags & ALLOCSIM_KEYS_FALL_WITH_DRAW) != 0)
-            keys->may_ask = 16 + queue->groups.count / 64;
+    } else if ((queue->policy->hooks->flags & ALLOCSIM_KEYS_FALL_WITH_DRAW) == 0) {
         search_again(keys, true_key(keys, first), judge_by_true_key);
-        if (keys->may_ask == 0) scan_draws(keys);
+    } else {
+        keys->stream = allocsim_draw_stream(&queue->policy->cluster);
+        keys->may_judge = 16 + queue->groups.count / 64;
+        search_again(keys, true_key(keys, first), judge_by_draw);
+        if (keys->may_judge == 0) scan_draws(keys);
     }
     search->found = keys->search.found;
     search->rank = keys->search.rank;
