@@ -134,6 +134,13 @@ bool dominance_has(const DominanceIndex *index, const double *point, uint32_t id
     return entry->id == id && memcmp(entry->point, point, index->pool->width * sizeof(double)) == 0;
 }
 
+const DominanceNode *dominance_at(const DominanceIndex *index, const double *point) {
+    const DominanceNode *node = index->root;
+    if (node == NULL) return NULL;
+    while (!dominance_is_one_point(node)) node = node->branches[side_of(point, 0, node->split)];
+    return memcmp(node->point, point, index->pool->width * sizeof(double)) == 0 ? node : NULL;
+}
+
 static void hang(DominanceIndex *index, DominanceNode *entry) {
     uint32_t width = index->pool->width;
     DominanceNode *beside = nearest(index, entry->point, entry->id);

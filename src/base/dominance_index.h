@@ -41,6 +41,8 @@ void dominance_remove(DominanceIndex *index, DominanceNode *entry);
 void dominance_rerank(DominanceNode *entry, Rank rank);
 void dominance_empty(DominanceIndex *index);
 bool dominance_has(const DominanceIndex *index, const double *point, uint32_t id);
+/* The node that has all the entries at the point below it, and no others; or NULL. */
+const DominanceNode *dominance_at(const DominanceIndex *index, const double *point);
 
 static inline bool dominance_is_entry(const DominanceNode *node) {
     return node->first == node;

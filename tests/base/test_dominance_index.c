@@ -91,7 +91,10 @@ Test(dominance_index, keeps_one_axis_in_order) {
     cr_expect(dominance_has(&index, &(double){8}, 3));
     cr_expect_not(dominance_has(&index, &(double){8}, 4));
     cr_expect_not(dominance_has(&index, &(double){8.5}, 3));
+    cr_expect_eq(dominance_at(&index, &(double){8})->point[0], 8);
+    cr_expect_null(dominance_at(&index, &(double){8.5}));
     dominance_empty(&index);
+    cr_expect_null(dominance_at(&index, &(double){8}));
     cr_expect_not(dominance_has(&index, &(double){8}, 3));
     dominance_pool_clear(&pool);
 }

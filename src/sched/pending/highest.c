@@ -96,16 +96,11 @@ static void score_first(Contest *contest, const DominanceNode *node) {
     }
 }
 
-/* Whether only the first stage at or below the node competes. */
-static bool is_one_shape(const Contest *contest, const DominanceNode *node) {
-    bool by_shape = (contest->queue->policy->hooks->flags & ALLOCSIM_SCORE_FOLLOWS_SHAPE) != 0;
-    return by_shape ? dominance_is_one_point(node) : dominance_is_entry(node);
-}
-
 /* The greater amounts first, as they tend to score higher. */
 static void score_below(Contest *contest, const DominanceNode *node) {
     if (node == NULL || !may_win(&contest->search, node)) return;
-    if (is_one_shape(contest, node)) {
+    bool by_shape = (contest->queue->policy->hooks->flags & ALLOCSIM_SCORE_FOLLOWS_SHAPE) != 0;
+    if (by_shape ? dominance_is_one_point(node) : dominance_is_entry(node)) {
         score_first(contest, node);
         return;
     }
@@ -113,25 +108,42 @@ static void score_below(Contest *contest, const DominanceNode *node) {
     score_below(contest, node->branches[0]);
 }
 
-/* The same in score_bound.h's index of all tenants' stages, for which `anyone` stands. It gives up,
- * and returns false, once it has come upon `*patience` stages. */
+/* Its stages at the point, or with NULL all of them. */
+static void score_tenant(Contest *contest, uint32_t place, const double *point) {
+    contest->contender = &contest->queue->contenders.at[place];
+    VECTOR_FOREACH (bucket, contest->contender->group->buckets) {
+        contest->requirement = bucket->requirement;
+        score_below(contest,
+                    point != NULL ? dominance_at(&bucket->index, point) : bucket->index.root);
+    }
+}
+
+/* Goes through score_bound.h's index of all stages, for which `anyone` stands, and scores the
+ * tenants at each point that may win. It gives up, and returns false, when it has looked at
+ * `*patience` tenants. */
 static bool score_across(Contest *contest, const PendingContender *anyone,
-                         const DominanceNode *node, uint32_t *patience) {
+                         const DominanceNode *node, int64_t *patience) {
     PendingQueue *queue = contest->queue;
     contest->contender = anyone;
     contest->requirement = ANY_AGENT;
     if (!may_win(&contest->search, node)) return true;
-    if (!dominance_is_entry(node))
+    if (!dominance_is_one_point(node))
         return score_across(contest, anyone, node->branches[1], patience) &&
                score_across(contest, anyone, node->branches[0], patience);
-    const PendingStage *pending = slots_at(&queue->stages, node->id);
-    uint32_t place = pending->group->place;
-    if (place < queue->contenders.count && queue->contenders.at[place].group == pending->group) {
-        const DominanceNode *shape = pending->entry;
-        while (shape->parent != NULL && is_one_shape(contest, shape->parent)) shape = shape->parent;
-        contest->contender = &queue->contenders.at[place];
-        contest->requirement = pending->ask.requirement;
-        score_below(contest, shape);
+    if (dominance_is_entry(node)) {
+        const PendingGroup *owner = ((PendingStage *)slots_at(&queue->stages, node->id))->group;
+        if (owner->place < queue->contenders.count &&
+            queue->contenders.at[owner->place].group == owner)
+            score_tenant(contest, owner->place, node->point);
+        return --*patience > 0;
+    }
+    for (uint32_t place = 0; place < queue->contenders.count; place++, --*patience) {
+        score_tenant(contest, place, node->point);
+        /* Those after the best so far would lose a tie. */
+        if (contest->best != NULL && contest->best->group->place == place &&
+            !score_bound_reaches(queue->score_bound, contest->scorer->placer, node, ANY_AGENT,
+                                 contest->score, true))
+            break;
     }
     return --*patience > 0;
 }
@@ -148,17 +160,9 @@ PendingStage *pending_highest(PendingQueue *queue, PendingTest *test, PendingSco
     int32_t tier = queue->contenders.at[0].tier;
     PendingContender anyone = {pending_root(queue), tier, tier_is_owed(tier)};
     const DominanceNode *all = score_bound_stages(queue->score_bound);
-    uint32_t patience = 8 + queue->contenders.count;
-    if (all != NULL && queue->contenders.count > 1 &&
-        score_across(&contest, &anyone, all, &patience))
-        return contest.best;
-    for (uint32_t i = 0; i < queue->contenders.count; i++) {
-        contest.contender = &queue->contenders.at[i];
-        const PendingGroup *group = contest.contender->group;
-        for (uint32_t j = 0; j < group->buckets.count; j++) {
-            contest.requirement = group->buckets.at[j].requirement;
-            score_below(&contest, group->buckets.at[j].index.root);
-        }
-    }
+    uint32_t count = queue->contenders.count;
+    int64_t patience = 8 + 2 * (int64_t)count;
+    if (all == NULL || count == 1 || !score_across(&contest, &anyone, all, &patience))
+        for (uint32_t place = 0; place < count; place++) score_tenant(&contest, place, NULL);
     return contest.best;
 }

@@ -28,5 +28,5 @@ void pending_rerank_stale(PendingQueue *queue, PendingGroup *parent); /* All bel
 void pending_mark_all_stale(const PendingGroup *parent);
 
 /* search.c. The group's first stage that passes, or with `any` one of them. No rank is stale. */
-PendingStage *pending_search_below(PendingQueue *queue, PendingTest *test,
-                                   const PendingGroup *group, bool any);
+PendingStage *pending_search_below(PendingQueue *queue, PendingTest *test, PendingGroup *group,
+                                   bool any);

@@ -36,8 +36,8 @@ static Nominee first_below(PendingQueue *queue, PendingTest *test, const Pending
     return first;
 }
 
-PendingStage *pending_search_below(PendingQueue *queue, PendingTest *test,
-                                   const PendingGroup *group, bool any) {
+PendingStage *pending_search_below(PendingQueue *queue, PendingTest *test, PendingGroup *group,
+                                   bool any) {
     if (queue->bounded_search == NULL) return first_below(queue, test, group).pending;
     return bounded_search_run(queue->bounded_search, test, group, any);
 }

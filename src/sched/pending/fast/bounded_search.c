@@ -116,11 +116,24 @@ static PendingStage *search_group(BoundedSearch *bounded, PendingTest *test, boo
                           : queue->groups.at[found->id]->found;
 }
 
-PendingStage *bounded_search_run(BoundedSearch *bounded, PendingTest *test,
-                                 const PendingGroup *group, bool any) {
+/* Whether the tenant's stage that was found last still waits, and passes again. */
+static bool last_found_passes(const PendingQueue *queue, PendingTest *test,
+                              const PendingGroup *leaf) {
+    const PendingStage *last = leaf->found;
+    return last != NULL && last->group == leaf && last->entry != NULL &&
+           (test == NULL || test->most == NULL ||
+            point_within(last->point, test->most, queue->engine->width)) &&
+           pending_passes(queue, test, last);
+}
+
+PendingStage *bounded_search_run(BoundedSearch *bounded, PendingTest *test, PendingGroup *group,
+                                 bool any) {
     g_assert(pending_root(bounded->queue)->first_stale == NULL);
     shortcut_fired(bounded->queue->engine->shortcuts, SHORTCUT_LOWER_BOUNDS);
+    if (any && last_found_passes(bounded->queue, test, group)) return group->found;
     bounded->searches++;
     Rank rank;
-    return search_group(bounded, test, any, group, &rank);
+    PendingStage *found = search_group(bounded, test, any, group, &rank);
+    if (found != NULL) group->found = found;
+    return found;
 }

@@ -15,8 +15,8 @@ typedef Rank PendingGroupOrder(const PendingQueue *queue, const PendingGroup *gr
 BoundedSearch *bounded_search_new(PendingQueue *queue, PendingGroupOrder *order); /* For g_free. */
 
 /* The group's first stage that passes, or with `any` one of them; or NULL. None may be stale. */
-PendingStage *bounded_search_run(BoundedSearch *bounded, PendingTest *test,
-                                 const PendingGroup *group, bool any);
+PendingStage *bounded_search_run(BoundedSearch *bounded, PendingTest *test, PendingGroup *group,
+                                 bool any);
 /* Whether it knows that nothing passes below a node of one of the group's buckets. It takes NULL.
  */
 bool bounded_search_rules_out(const BoundedSearch *bounded, PendingTest *test,

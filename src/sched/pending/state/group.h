@@ -46,7 +46,7 @@ struct PendingGroup {
     bool stale; /* Its rank may be out of date, and then so may its parent's. */
     PendingGroup *first_stale, *next_stale;
 
-    uint64_t searched; /* The last search that came to it, and what that found. */
+    uint64_t searched; /* The last search that came to it from above, and what was last found. */
     struct PendingStage *found;
     Rank found_rank;
     uint32_t place; /* Of a leaf: among the contenders, if it is one. */
