@@ -4,7 +4,7 @@
 
 /* Durations of each kind in memory. With many accounts there are more, since each account's are
  * read back from the spill by themselves. */
-enum { FEWEST_HELD = 1 << 15, HELD_PER_ACCOUNT = 512, MOST_HELD = 1 << 19 };
+enum { FEWEST_HELD = 1 << 14, HELD_PER_ACCOUNT = 512, MOST_HELD = 1 << 19 };
 
 /* What every job changes comes first. */
 typedef struct {

@@ -12,7 +12,7 @@ static const char *const files[][2] = {
     {"t.csv", "user,role,submit,duration,cpus,gpus,note\n"
               "a,,2024-01-02T00:00:00Z,50,3.00049,,x\nb,r/s,2024-01-02T00:00:10Z,70,4,,y\n"
               "a\tb,,2024-01-02T00:00:20Z,5,1,,\nb,,2024-01-02T00:00:05Z,30,2,,z\n"
-              "c,,2024-01-02T00:00:30Z,30,1,1,\n"},
+              "c,,2024-01-02T00:00:30Z,30,1,1,\nd,,2024-01-02T00:00:31Z,45,2,,\n"},
     {"early.csv", "id,user,submit,duration,cpus\n2,d,2024-01-01T23:59:00Z,90,4\n"},
     {"mixed.csv", "id,duration,cpus\n2,10,1\n,20,1\n"},
     {"prefer.csv", "duration,cpus,prefer\n10,1,n-2\n"},

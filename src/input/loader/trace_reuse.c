@@ -115,8 +115,9 @@ static bool read_and_record(Loader *loader, const TraceFormat *format, const Tra
 typedef struct {
     const Scenario *from;
     Scenario *to;
-    AccountId *accounts; /* By the source's: ours plus 1, or 0 before its first job. */
-    GHashTable *bags;    /* From the source's to ours. */
+    AccountId *accounts;      /* By the source's: ours plus 1, or 0 before its first job. */
+    GHashTable *ours;         /* For the source's bags, and for the stages that its jobs share. */
+    VECTOR(StageSpec) stages; /* Scratch. */
 } JobCopier;
 
 static AccountId copy_account(const JobCopier *copier, AccountId id) {
@@ -132,39 +133,51 @@ static AccountId copy_account(const JobCopier *copier, AccountId id) {
 }
 
 static Bag *copy_demand(const JobCopier *copier, Bag *demand) {
-    Bag *shared = g_hash_table_lookup(copier->bags, demand);
+    Bag *shared = g_hash_table_lookup(copier->ours, demand);
     if (shared != NULL) return shared;
     g_autoptr(Bag) own = NULL;
     BAG_FOREACH (entry, demand) bag_add_entry(copier->to->space, &own, *entry);
     shared = scenario_share_bag(copier->to, own);
-    g_hash_table_insert(copier->bags, demand, shared);
+    g_hash_table_insert(copier->ours, demand, shared);
     return shared;
+}
+
+static bool copy_job(JobCopier *copier, Workload *workload, JobSpec job, GError **error) {
+    StageSpec *theirs = job.stages;
+    job.account = copy_account(copier, job.account);
+    job.stages = g_hash_table_lookup(copier->ours, theirs);
+    if (job.stages != NULL) return workload_add_like_job(workload, &job, error);
+
+    VECTOR_RESERVE(copier->stages, job.stage_count);
+    job.stages = copier->stages.at;
+    g_assert(job.stages != NULL);
+    for (uint32_t s = 0; s < job.stage_count; s++) {
+        job.stages[s] = theirs[s];
+        job.stages[s].demand = copy_demand(copier, theirs[s].demand);
+    }
+    StageSpec room;
+    listed_job_unpack(&job, &room);
+    if (!workload_add_job(workload, &job, error)) return false;
+    if (job.stages == &room)
+        g_hash_table_insert(copier->ours, theirs,
+                            workload->jobs.at[workload->jobs.count - 1]->stages);
+    return true;
 }
 
 static bool copy_jobs(Workload *workload, const Workload *source, const TraceReading *reading,
                       GError **error) {
     g_autofree AccountId *accounts = g_new0(AccountId, source->scenario->accounts.count);
-    g_autoptr(GHashTable) bags = g_hash_table_new(NULL, NULL);
-    JobCopier copier = {source->scenario, workload->scenario, accounts, bags};
+    g_autoptr(GHashTable) ours = g_hash_table_new(NULL, NULL);
+    JobCopier copier = {source->scenario, workload->scenario, accounts, ours, {0}};
     JobSpec *const *jobs = source->jobs.at + reading->jobs.first;
-    VECTOR(StageSpec) stages = {0};
     bool copied = true;
     for (uint32_t i = 0; copied && i < reading->jobs.count; i++) {
         JobSpec job = *jobs[i];
-        StageSpec room;
-        listed_job_unpack(&job, &room);
         if (reading->unnamed > 0) job.id = NULL;
         job.submit += reading->first_submit - jobs[0]->submit;
-        job.account = copy_account(&copier, job.account);
-        VECTOR_RESERVE(stages, job.stage_count);
-        for (uint32_t s = 0; s < job.stage_count; s++) {
-            stages.at[s] = job.stages[s];
-            stages.at[s].demand = copy_demand(&copier, job.stages[s].demand);
-        }
-        job.stages = stages.at;
-        copied = workload_add_job(workload, &job, error);
+        copied = copy_job(&copier, workload, job, error);
     }
-    g_free(stages.at);
+    g_free(copier.stages.at);
     if (copied) workload_end_trace(workload, reading->jobs.count, reading->jobs.origin);
     return copied;
 }

@@ -149,6 +149,7 @@ static int compare_runs(const void *a, const void *b) {
 /* `end` is TIME_UNSET if the run outlasts the file. */
 static bool close_run(GoogleTrace *trace, Run run, Time end, GError **error) {
     const TaskEvent *scheduled = run.scheduled;
+    g_assert(scheduled->request < trace->requests.count && trace->requests.at != NULL);
     const Bag *demand = trace->requests.at[scheduled->request].demand;
     Time start = MAX(scheduled->time, trace->opens);
     run.arrival = MAX(run.arrival, trace->opens);

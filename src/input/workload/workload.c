@@ -76,10 +76,7 @@ static bool check_member(const JobSpec *job, const StageSpec *stage, GError **er
                    "on the job");
 }
 
-static bool check_job(const Workload *workload, const JobSpec *job, GError **error) {
-    if (workload->jobs.count >= MAX_LISTED_JOBS)
-        return fail_at(error, job->place, "there are more than %d jobs; read a part with `limit`",
-                       MAX_LISTED_JOBS);
+static bool check_job(const JobSpec *job, GError **error) {
     if (job->id != NULL && strlen(job->id) > MAX_NAME_BYTES)
         return fail_at(error, job->place, "the job id is too long; the limit is %d bytes",
                        MAX_NAME_BYTES);
@@ -174,23 +171,29 @@ static void share_stage(Workload *workload, JobSpec *job) {
 }
 
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
-    if (!check_job(workload, job, error)) return false;
-    Scenario *scenario = workload->scenario;
-    JobSpec *kept = ARENA_NEW(&scenario->arena, JobSpec, 1);
-    *kept = *job;
-    kept->together &= job->stage_count > 1;
-    scenario->has_recorded_waits |= job->has_recorded_wait;
-    scenario->has_divisible_jobs |= job->stage_count > 1;
-    if (kept->together) scenario_note_feature(scenario, FEATURE_TOGETHER, job->place);
+    if (!check_job(job, error)) return false;
+    JobSpec kept = *job;
+    kept.together &= job->stage_count > 1;
+    if (kept.together) scenario_note_feature(workload->scenario, FEATURE_TOGETHER, job->place);
     if (can_share_stage(job))
-        share_stage(workload, kept);
-    else if (!keep_stages(workload, kept, job->together, error))
+        share_stage(workload, &kept);
+    else if (!keep_stages(workload, &kept, job->together, error))
         return false;
-    kept->id = arena_text(&scenario->arena, job->id);
-    if (kept->id != NULL && !register_id(workload, kept, error)) return false;
+    kept.id = arena_text(&workload->scenario->arena, job->id);
+    return workload_add_like_job(workload, &kept, error);
+}
+
+bool workload_add_like_job(Workload *workload, const JobSpec *job, GError **error) {
+    if (workload->jobs.count >= MAX_LISTED_JOBS)
+        return fail_at(error, job->place, "there are more than %d jobs; read a part with `limit`",
+                       MAX_LISTED_JOBS);
+    if (job->id != NULL && !register_id(workload, job, error)) return false;
+    JobSpec *kept = ARENA_NEW(&workload->scenario->arena, JobSpec, 1);
+    *kept = *job;
+    workload->scenario->has_recorded_waits |= job->has_recorded_wait;
     uint32_t before = workload->jobs.count;
-    workload->in_order &= before == 0 || workload->jobs.at[before - 1]->submit <= kept->submit;
-    workload->unnamed += kept->id == NULL;
+    workload->in_order &= before == 0 || workload->jobs.at[before - 1]->submit <= job->submit;
+    workload->unnamed += job->id == NULL;
     VECTOR_PUSH(workload->jobs, kept);
     return true;
 }

@@ -55,6 +55,8 @@ StageSpec stage_spec_default(void);
  * number that no other job has, once all are read. Errors carry `job->place`: a repeated id, a
  * cycle, a task that asks for nothing, too many tasks. */
 bool workload_add_job(Workload *workload, const JobSpec *job, GError **error);
+/* The same for a job whose stages are the workload's own already, and whose id outlives it. */
+bool workload_add_like_job(Workload *workload, const JobSpec *job, GError **error);
 
 /* Each says that the last `count` jobs are one file's. For the first, their submit times count from
  * the date `origin`, which may be TIME_UNSET. For the second they are dates, and come to count from
