@@ -149,3 +149,16 @@ Test(estimate_factor, changes_what_the_policy_believes_and_not_the_work) {
     cr_expect_gt(simulated_metric(noisy, "mean_wait"), simulated_metric(exact, "mean_wait"));
     cr_expect_eq(simulated_metric(noisy, "makespan"), simulated_metric(exact, "makespan"));
 }
+
+/* So many finishes are cancelled at once that the calendar is filtered, and the 200 that stand must
+ * survive it. `a` saves from 10 to 13, `b` runs until 18, and `a` restores for 2 s and has 90 s to
+ * go. */
+Test(checkpoint, of_a_wide_gang) {
+    static const Worked cases[] = {
+        {"beside other tasks", "{name: n, resources: {cpus: 3200}}",
+         JOB(c, 0, 1, 50, "tasks: 200, priority: 2") JOB(a, 0, 1, 100, "tasks: 3000, gang: true")
+             JOB(b, 10, 1, 5, "priority: 1"),
+         COSTS BY_PRIORITY, .outcome = "a>110 b>18 c>50 tasks_preempted:3000"},
+    };
+    EXPECT_WORKED(cases);
+}
