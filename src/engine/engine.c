@@ -190,20 +190,14 @@ static Ending idle_ending(const Engine *engine) {
     return stall < until.time ? (Ending){MAX(stall, engine->now), END_STALLED} : until;
 }
 
-/* Pods that never end are no work left undone, be they running or pending: the cluster is at rest.
- */
-static bool has_only_lasting_pods(const Engine *engine) {
-    for (const Job *job = engine->alive.first; job != NULL; job = job->alive.next) {
-        const StageSpec *stage = job->spec->stages;
-        if (stage->constraints == NULL || stage->constraints->pod == NULL ||
-            stage->duration != TIME_FOREVER)
-            return false;
-    }
-    return true;
+static bool has_work_undone(const Engine *engine) {
+    for (const Job *job = engine->alive.first; job != NULL; job = job->alive.next)
+        if (!job_spec_is_lasting_pod(job->spec)) return true;
+    return false;
 }
 
 static Step end(Engine *engine, EndReason reason) {
-    if (reason == END_STALLED && has_only_lasting_pods(engine)) reason = END_DONE;
+    if (reason == END_STALLED && !has_work_undone(engine)) reason = END_DONE;
     engine->end_reason = reason == END_UNTIL && has_long_been_idle(engine) ? END_STALLED : reason;
     Scheduler *scheduler = internal(engine)->scheduler;
     if (scheduler->hooks->finish != NULL) scheduler->hooks->finish(scheduler);

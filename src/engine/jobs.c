@@ -238,9 +238,8 @@ void end_job(Engine *engine, Job *job, JobStatus status, const char *reason) {
 static const char *why_rejected(Engine *engine, const Job *job) {
     if (engine->frameworks[job->framework].removed) return "its framework was removed";
     Scheduler *scheduler = internal(engine)->scheduler;
-    const Constraints *constraints = job->spec->stages[0].constraints;
     bool is_models_own = (scheduler->reads_sbatch && sbatch_has_shape(job->spec->sbatch)) ||
-                         (scheduler->reads_pods && constraints != NULL && constraints->pod != NULL);
+                         (scheduler->reads_pods && job_spec_is_pod(job->spec));
     const char *reason = is_models_own ? NULL : feasibility_refuses(engine, job->spec);
     if (reason != NULL || scheduler->hooks->ask.refuses == NULL) return reason;
     JobSpec as_submitted = *job->spec;

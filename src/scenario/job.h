@@ -47,6 +47,15 @@ typedef struct {
 /* Fills in `critical_path`. Fails, naming a stage but no place, if `after` has a cycle. */
 bool job_spec_measure(JobSpec *job, GError **error);
 
+static inline bool job_spec_is_pod(const JobSpec *job) {
+    return job->stages->constraints != NULL && job->stages->constraints->pod != NULL;
+}
+
+/* It is not meant to end, so it is no work left undone, be it running or pending. */
+static inline bool job_spec_is_lasting_pod(const JobSpec *job) {
+    return job_spec_is_pod(job) && job->stages->duration == TIME_FOREVER;
+}
+
 typedef struct StageVisitor StageVisitor;
 struct StageVisitor {
     void (*visit)(StageVisitor *visitor, const StageSpec *stage);

@@ -15,11 +15,6 @@ typedef struct {
     Time last;       /* That is then. */
 } FinalState;
 
-static bool is_lasting_pod(const StageSpec *stage) {
-    return stage->constraints != NULL && stage->constraints->pod != NULL &&
-           stage->duration == TIME_FOREVER;
-}
-
 static FinalState final_state(const Workload *workload, Owner *owner) {
     const Scenario *scenario = workload->scenario;
     size_t agents = scenario->agents.count;
@@ -33,7 +28,7 @@ static FinalState final_state(const Workload *workload, Owner *owner) {
     JobArrivals arrivals = {0};
     for (uint32_t i = 0; i < workload->jobs.count; i++) {
         const JobSpec *job = workload->jobs.at[i];
-        if (is_lasting_pod(job->stages) && job->stages->constraints->bound_to != NO_ID)
+        if (job_spec_is_lasting_pod(job) && job->stages->constraints->bound_to != NO_ID)
             VECTOR_PUSH(arrivals, (JobArrival){job->submit, i, 0});
     }
     if (arrivals.count > 0)
@@ -88,7 +83,7 @@ void kube_yield_to_bound_pods(Workload *workload) {
     for (uint32_t i = 0; i < workload->jobs.count; i++) {
         JobSpec *job = workload->jobs.at[i];
         StageSpec *stage = job->stages;
-        if (job->submit >= state.last || !is_lasting_pod(stage) ||
+        if (job->submit >= state.last || !job_spec_is_lasting_pod(job) ||
             stage->constraints->bound_to != NO_ID)
             continue;
         const Pod *pod = stage->constraints->pod;
