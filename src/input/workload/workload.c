@@ -174,6 +174,7 @@ bool workload_add_job(Workload *workload, const JobSpec *job, GError **error) {
     if (!check_job(job, error)) return false;
     JobSpec kept = *job;
     kept.together &= job->stage_count > 1;
+    workload->scenario->has_divisible_jobs |= job->stage_count > 1;
     if (kept.together) scenario_note_feature(workload->scenario, FEATURE_TOGETHER, job->place);
     if (can_share_stage(job))
         share_stage(workload, &kept);
