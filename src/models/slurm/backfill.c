@@ -1,7 +1,6 @@
-#include "models/slurm/backfill.h"
-
+/* sched/backfill: it plans a start for every job in line, on whole nodes, and starts those whose
+ * plan is for now. */
 #include "models/slurm/fast/last_starter.h"
-#include "models/slurm/forecast.h"
 #include "models/slurm/internal.h"
 
 typedef enum { JOB_STARTED, JOB_PLANNED, JOB_PASSED_OVER, TABLE_IS_FULL } BackfillOutcome;
@@ -120,9 +119,11 @@ static BackfillOutcome plan_job(Backfill *pass, LineEntry *entry) {
         Time reopening =
             slurm_nodes_avoid_maintenance(&controller->nodes, pass->usable, from, limit);
         next = MIN(next, reopening);
-        if (node_set_count(pass->usable) < entry->request.min_nodes) continue;
+        uint32_t count = node_set_count(pass->usable);
+        if (count < entry->request.min_nodes) continue;
         pass->tried += !is_counted;
         is_counted = true;
+        if (count < entry->request.components->fewest_nodes) continue;
         node_set_intersect(pass->usable, entry->request.eligible);
         Time start =
             forecast_start(controller, entry, pass->usable, is_now_or_never ? pass->now : next);
@@ -160,7 +161,7 @@ static Time forecast_so_far(const Backfill *pass, SlurmJob *job) {
  * tasks has been passed over, so are the rest. */
 static void walk_line(Backfill *pass) {
     Controller *controller = pass->controller;
-    LastStarter last_starter = {controller, pass->table, .scratch = pass->usable};
+    LastStarter last_starter = {controller, pass->table, pass->usable, .too_long = TIME_FOREVER};
     const LineEntry *previous = NULL;
     uint32_t plans = 0; /* Of its array. */
     bool is_done = false;
@@ -197,11 +198,11 @@ void backfill_pass(Controller *controller) {
     g_autoptr(NodeSet) chosen = node_set_dup(open);
     Time now = controller->engine->now;
     g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
-    g_auto(TimeTable) table =
-        time_table_new(now, parameters->bf_window, parameters->bf_resolution, open);
+    TimeTable *table = &controller->time_table;
+    time_table_reset(table, now, parameters->bf_window, parameters->bf_resolution, open);
     controller->backfills++;
     controller->is_backfilling = true;
     walk_line(
-        &(Backfill){controller, parameters, now, &table, all, usable, chosen, .tallies = tallies});
+        &(Backfill){controller, parameters, now, table, all, usable, chosen, .tallies = tallies});
     controller->is_backfilling = false;
 }

@@ -1,4 +1,5 @@
-#include "models/slurm/distribute.h"
+/* How a job's tasks are dealt out to the nodes that were chosen for it. */
+#include "models/slurm/internal.h"
 
 typedef struct {
     const SlurmNodes *nodes;
@@ -47,8 +48,8 @@ static int64_t count_tasks(const Component *component, int64_t nodes) {
     return cpus / component->cpus_per_task;
 }
 
-static void fill_amounts(const Deal *deal, const SlurmConfig *config, const int64_t *free,
-                         NodeShare *share, int64_t *amounts) {
+static void fill_amounts(const Deal *deal, const int64_t *free, NodeShare *share,
+                         int64_t *amounts) {
     const Component *component = deal->component;
     int64_t threads = deal->nodes->at[share->node].threads;
     int64_t cpus = MIN(share->tasks * component->cpus_per_task, share->cpus);
@@ -58,7 +59,7 @@ static void fill_amounts(const Deal *deal, const SlurmConfig *config, const int6
         memcpy(amounts, free, deal->nodes->columns * sizeof *amounts);
         cpus = free[COLUMN_CPUS];
     }
-    share->cpus = (config->select & SELECT_CORES) != 0 ? amounts[COLUMN_CPUS] : cpus;
+    share->cpus = component->memory_by_core ? amounts[COLUMN_CPUS] : cpus;
     amounts[COLUMN_MEM] = component->all_memory
                               ? free[COLUMN_MEM]
                               : MIN(component->mem_per_cpu * share->cpus, MAX(free[COLUMN_MEM], 0));
@@ -90,8 +91,8 @@ static int by_node(const void *a, const void *b) {
     return ((const NodeShare *)a)->node < ((const NodeShare *)b)->node ? -1 : 1;
 }
 
-void distribute_tasks(const SlurmNodes *nodes, const SlurmConfig *config, const Vacancy *vacancy,
-                      const Component *component, SlurmAllocation *allocation, uint32_t first) {
+void distribute_tasks(const SlurmNodes *nodes, const Vacancy *vacancy, const Component *component,
+                      SlurmAllocation *allocation, uint32_t first) {
     uint32_t count = allocation->shares.count - first;
     g_assert(count > 0);
     Deal deal = {nodes, component, allocation->shares.at + first, count,
@@ -101,7 +102,7 @@ void distribute_tasks(const SlurmNodes *nodes, const SlurmConfig *config, const 
     allocation->amounts.count = allocation->shares.count * nodes->columns;
     VECTOR_RESERVE(allocation->amounts, allocation->amounts.count);
     for (uint32_t i = 0; i < count; i++)
-        fill_amounts(&deal, config, node_free(nodes, vacancy, deal.shares[i].node), &deal.shares[i],
+        fill_amounts(&deal, node_free(nodes, vacancy, deal.shares[i].node), &deal.shares[i],
                      share_amounts(nodes, allocation, first + i));
     deal_gpus(&deal, vacancy, share_amounts(nodes, allocation, first));
 }

@@ -1,5 +1,4 @@
-#include "models/slurm/forecast.h"
-
+/* When and where a job could start, if running jobs ended at their limits. */
 #include "models/slurm/fast/offer_total.h"
 #include "models/slurm/internal.h"
 
@@ -20,16 +19,19 @@ static bool fits(Forecast *forecast) {
                         forecast->vacancy, SELECT_TO_FORECAST);
 }
 
-static void remove_job(Forecast *forecast, const RunningJob *job) {
+/* Returns whether it held any usable node. */
+static inline bool remove_job(Forecast *forecast, const RunningJob *job) {
     SlurmNodes *nodes = &forecast->controller->nodes;
-    if (forecast->vacancy == &nodes->now) forecast->vacancy = slurm_nodes_begin_future(nodes);
+    bool held_any = false;
     for (uint32_t i = 0; i < job->allocation.shares.count; i++) {
         AgentId node = job->allocation.shares.at[i].node;
         if (!node_set_has(forecast->usable, node)) continue;
-        offer_total_count(&forecast->total, forecast->vacancy, node, -1);
+        if (forecast->vacancy == &nodes->now) forecast->vacancy = slurm_nodes_begin_future(nodes);
         vacancy_add(nodes, forecast->vacancy, node, share_amounts(nodes, &job->allocation, i), 1);
-        offer_total_count(&forecast->total, forecast->vacancy, node, 1);
+        offer_total_update(&forecast->total, forecast->vacancy, node);
+        held_any = true;
     }
+    return held_any;
 }
 
 static bool is_preemptible(const Forecast *forecast, const RunningJob *job) {
@@ -38,16 +40,8 @@ static bool is_preemptible(const Forecast *forecast, const RunningJob *job) {
 
 static bool fits_by_preemption(Forecast *forecast) {
     VECTOR_FOREACH (job, forecast->controller->running)
-        if (is_preemptible(forecast, *job)) remove_job(forecast, *job);
+        if (is_preemptible(forecast, *job)) (void)remove_job(forecast, *job);
     return fits(forecast);
-}
-
-/* The position of the next job to end, from `at` on. */
-static uint32_t next_to_end(const Forecast *forecast, uint32_t at) {
-    const Controller *controller = forecast->controller;
-    while (at < controller->running.count && is_preemptible(forecast, controller->running.at[at]))
-        at++;
-    return at;
 }
 
 /* It removes jobs in the order of their ends, and tries again after each batch. Under select/linear
@@ -55,33 +49,30 @@ static uint32_t next_to_end(const Forecast *forecast, uint32_t at) {
  * time from the first that was removed. That width doubles between batches. */
 static Time remove_until_it_fits(Forecast *forecast, Time latest) {
     const Controller *controller = forecast->controller;
-    RunningJob *const *running = controller->running.at;
-    uint32_t count = controller->running.count;
     Time origin = TIME_UNSET;
     Time width = FIRST_BATCH;
     Time last_end = TIME_UNSET; /* Of the batch that is under way. */
-    for (uint32_t at = next_to_end(forecast, 0), next; at < count; at = next) {
-        const RunningJob *it = running[at];
-        next = next_to_end(forecast, at + 1);
-        if (it->limit_end > latest && last_end == TIME_UNSET) return TIME_FOREVER;
-        if (allocation_overlap(&it->allocation, forecast->usable) == 0) continue;
-        if (it->limit_end > latest) return TIME_FOREVER;
-        remove_job(forecast, it);
-        last_end = it->limit_end;
-        if (origin == TIME_UNSET) origin = last_end - last_end % FIRST_BATCH + FIRST_BATCH;
-        if (!controller->config->linear && next < count) {
-            if (running[next]->limit_end - origin <= width) continue;
-            while (running[next]->limit_end - origin > width) width *= 2;
+    bool follows_removal = false;
+    VECTOR_FOREACH (job, controller->running) {
+        if (is_preemptible(forecast, *job)) continue;
+        Time end = (*job)->limit_end;
+        if (follows_removal && (controller->config->linear || end - origin > width)) {
+            if (fits(forecast)) return last_end;
+            while (end - origin > width) width *= 2;
+            last_end = TIME_UNSET;
         }
-        if (fits(forecast)) return last_end;
-        last_end = TIME_UNSET;
+        if (end > latest && last_end == TIME_UNSET) return TIME_FOREVER;
+        follows_removal = remove_job(forecast, *job);
+        if (!follows_removal) continue;
+        if (end > latest) return TIME_FOREVER;
+        if (origin == TIME_UNSET) origin = end - end % FIRST_BATCH + FIRST_BATCH;
+        last_end = end;
     }
     return last_end != TIME_UNSET && fits(forecast) ? last_end : TIME_FOREVER;
 }
 
 Time forecast_start(Controller *controller, const LineEntry *entry, const NodeSet *usable,
                     Time latest) {
-    if (node_set_count(usable) < entry->request.components->fewest_nodes) return TIME_FOREVER;
     Time now = controller->engine->now;
     Forecast forecast = {controller,
                          entry,

@@ -1,9 +1,24 @@
 /* What the files of Slurm's rules ask of each other. Each uses only those that stand above it. */
 #pragma once
 
-#include "models/slurm/select.h"
 #include "models/slurm/state/controller.h"
 #include "sched/policy.h"
+
+/* distribute.c. The shares from `first` on are the component's, and have their nodes' offers. It
+ * puts them in node order, and fills in their tasks, cpus and amounts. */
+void distribute_tasks(const SlurmNodes *nodes, const Vacancy *vacancy, const Component *component,
+                      SlurmAllocation *allocation, uint32_t first);
+
+/* select.c. Purposes differ only under select/linear. A forecast tries all NodeName lines at once,
+ * and not the lightest first. A test of whether the job could ever run overlooks --mem-per-cpu. */
+typedef enum { SELECT_TO_START, SELECT_TO_FORECAST, SELECT_TO_TEST } SelectPurpose;
+NodeSelector *selector_new(const SlurmNodes *nodes); /* The engine owns it. */
+/* Chooses among the `usable` nodes, and leaves `vacancy` as it found it. */
+bool select_nodes(NodeSelector *selector, const SlurmRequest *request, const NodeSet *usable,
+                  Vacancy *vacancy, SelectPurpose purpose);
+/* These tell of the last selection, which succeeded, until the next. */
+const NodeSet *selected_nodes(const NodeSelector *selector);
+const SlurmAllocation *selected_allocation(NodeSelector *selector);
 
 /* request.c. The first fills in the entry's size, time limit and request, but for its eligible
  * nodes. It has its job, partition and limits. False if the partition allows less memory. */
@@ -75,6 +90,15 @@ void main_pass(Controller *controller, bool is_full);
 /* Whether bf_min_age_reserve and bf_min_prio_reserve let the entry keep nodes from others. */
 bool may_reserve(const Controller *controller, const LineEntry *entry);
 extern const char WAITS_FOR_PRIORITY[], WAITS_FOR_NODES[]; /* The last comes with `unavailable`. */
+
+/* forecast.c. Returns when the job could start among the `usable` nodes, and leaves its nodes in
+ * the selector; or for ever, if it has no room by `latest`. Jobs that it may preempt count as gone.
+ */
+Time forecast_start(Controller *controller, const LineEntry *entry, const NodeSet *usable,
+                    Time latest);
+
+/* backfill.c. Like the main pass, it only marks the victims of preemption. */
+void backfill_pass(Controller *controller);
 
 /* inspect.c. The engine's questions, none of which changes a decision. */
 WaitCause controller_why_waiting(Scheduler *scheduler, const Stage *stage);

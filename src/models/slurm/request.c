@@ -158,7 +158,7 @@ static void find_eligible(const Controller *controller, LineEntry *entry, Compon
                                 constraints, features))
             continue;
         node_set_put(component->eligible, node, true);
-        largest = MAX(largest, size[COLUMN_CPUS]);
+        largest = MAX(largest, node_offer(nodes, &nodes->empty, component, node));
         if (size[COLUMN_MEM] >= planned_memory) node_set_put(entry->request.eligible, node, true);
     }
     component->fewest_nodes =

@@ -1,6 +1,5 @@
-#include "models/slurm/select.h"
-
-#include "models/slurm/distribute.h"
+/* Node selection, as select/cons_tres and select/linear do it. */
+#include "models/slurm/internal.h"
 
 typedef struct {
     AgentId node;
@@ -294,8 +293,8 @@ static void add_to_vacancy(NodeSelector *selector, uint32_t first, uint32_t end,
 }
 
 static void deal(NodeSelector *selector) {
-    distribute_tasks(selector->nodes, selector->config, selector->vacancy, selector->component,
-                     &selector->allocation, selector->first_share);
+    distribute_tasks(selector->nodes, selector->vacancy, selector->component, &selector->allocation,
+                     selector->first_share);
 }
 
 /* Each component of a heterogeneous job chooses among what those before it have left. */

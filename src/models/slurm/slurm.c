@@ -1,7 +1,6 @@
 /* What the engine tells the controller, and when each pass runs. */
 #include "models/slurm/slurm.h"
 
-#include "models/slurm/backfill.h"
 #include "models/slurm/fast/known_requests.h"
 #include "models/slurm/internal.h"
 

@@ -52,13 +52,11 @@ static Objection partition_objection(const LineEntry *entry) {
 }
 
 static void try_on_empty_partition(Controller *controller, LineEntry *entry) {
-    if (known_requests_recall(controller->known_requests, entry)) return;
     request_find_eligible(controller, entry);
     entry->trial_cpus = 0;
     if (select_nodes(controller->selector, &entry->request, entry->partition->nodes,
                      &controller->nodes.empty, SELECT_TO_TEST))
         entry->trial_cpus = selected_size(controller, entry).tres[TRES_CPU];
-    known_requests_note(controller->known_requests, entry);
 }
 
 static uint32_t count_preemptors(const SlurmConfig *config, const SlurmQos *qos) {
@@ -91,7 +89,7 @@ static const char *add_entry(Controller *controller, SlurmJob *job, LivePartitio
     if (objection.error != NULL)
         return has_memory && controller->config->partition_limits == ENFORCE_NO ? NULL
                                                                                 : objection.error;
-    try_on_empty_partition(controller, entry);
+    known_requests_try(controller, entry, try_on_empty_partition);
     return entry->trial_cpus > 0 ? NULL : "Requested node configuration is not available";
 }
 
@@ -247,8 +245,9 @@ void withdraw_job(Scheduler *scheduler, Job *job) {
 }
 
 void review_pending(Controller *controller) {
-    known_requests_forget(controller->known_requests);
+    g_hash_table_remove_all(controller->known_requests);
     partitions_add_up(&controller->partitions, &controller->nodes);
     for (SlurmJob *job = controller->pending.first; job != NULL; job = job->among_pending.next)
-        VECTOR_FOREACH (entry, job->entries) try_on_empty_partition(controller, entry);
+        VECTOR_FOREACH (entry, job->entries)
+            known_requests_try(controller, entry, try_on_empty_partition);
 }

@@ -10,30 +10,17 @@ typedef struct {
     uint32_t fewest_nodes;
 } Trial;
 
-struct KnownRequests {
-    Shortcuts *shortcuts;
-    GHashTable *trials; /* By the bytes of a request. */
-    GBytes *missed;     /* Of the entry that is to be noted; or NULL. */
-};
-
 static void trial_free(void *trial) {
     g_free(((Trial *)trial)->eligible);
     g_free(((Trial *)trial)->eligible_to_plan);
     g_free(trial);
 }
 
-KnownRequests *known_requests_new(const Engine *engine) {
-    if (!shortcut_enabled(engine->shortcuts, SHORTCUT_KNOWN_REQUESTS)) return NULL;
-    KnownRequests *known = OWN_NEW(engine->owner, KnownRequests, 1);
-    known->shortcuts = engine->shortcuts;
-    known->trials = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                          (GDestroyNotify)g_bytes_unref, trial_free);
-    OWN(engine->owner, known->trials, g_hash_table_unref);
-    return known;
-}
-
-void known_requests_forget(KnownRequests *known) {
-    if (known != NULL) g_hash_table_remove_all(known->trials);
+GHashTable *known_requests_new(const Engine *engine) {
+    return OWN(engine->owner,
+               g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                     trial_free),
+               g_hash_table_unref);
 }
 
 /* NULL if the shortcut does not apply. */
@@ -59,27 +46,25 @@ static GBytes *key_of(const LineEntry *entry) {
     return g_byte_array_free_to_bytes(key);
 }
 
-bool known_requests_recall(KnownRequests *known, LineEntry *entry) {
-    g_autoptr(GBytes) key = known != NULL ? key_of(entry) : NULL;
-    if (key == NULL) return false;
-    const Trial *trial = g_hash_table_lookup(known->trials, key);
-    if (trial == NULL) {
-        known->missed = g_steal_pointer(&key);
-        return false;
+void known_requests_try(Controller *controller, LineEntry *entry,
+                        void (*trial)(Controller *controller, LineEntry *entry)) {
+    Shortcuts *shortcuts = controller->engine->shortcuts;
+    GHashTable *trials = controller->known_requests;
+    Component *component = entry->request.components;
+    g_autoptr(GBytes) key =
+        shortcut_enabled(shortcuts, SHORTCUT_KNOWN_REQUESTS) ? key_of(entry) : NULL;
+    const Trial *known = key != NULL ? g_hash_table_lookup(trials, key) : NULL;
+    if (known != NULL && shortcut_fired(shortcuts, SHORTCUT_KNOWN_REQUESTS)) {
+        node_set_copy(component->eligible, known->eligible);
+        node_set_copy(entry->request.eligible, known->eligible_to_plan);
+        component->fewest_nodes = known->fewest_nodes;
+        entry->trial_cpus = known->trial_cpus;
+        return;
     }
-    node_set_copy(entry->request.components->eligible, trial->eligible);
-    node_set_copy(entry->request.eligible, trial->eligible_to_plan);
-    entry->request.components->fewest_nodes = trial->fewest_nodes;
-    entry->trial_cpus = trial->trial_cpus;
-    return shortcut_fired(known->shortcuts, SHORTCUT_KNOWN_REQUESTS);
-}
-
-void known_requests_note(KnownRequests *known, const LineEntry *entry) {
-    if (known == NULL || known->missed == NULL) return;
-    if (g_hash_table_size(known->trials) == MOST_KNOWN) known_requests_forget(known);
-    const Component *component = entry->request.components;
-    Trial trial = {node_set_dup(component->eligible), node_set_dup(entry->request.eligible),
-                   entry->trial_cpus, component->fewest_nodes};
-    g_hash_table_insert(known->trials, g_steal_pointer(&known->missed),
-                        g_memdup2(&trial, sizeof trial));
+    trial(controller, entry);
+    if (key == NULL) return;
+    if (g_hash_table_size(trials) == MOST_KNOWN) g_hash_table_remove_all(trials);
+    Trial result = {node_set_dup(component->eligible), node_set_dup(entry->request.eligible),
+                    entry->trial_cpus, component->fewest_nodes};
+    g_hash_table_insert(trials, g_steal_pointer(&key), g_memdup2(&result, sizeof result));
 }

@@ -4,14 +4,11 @@
  * exact, as those results hang only on the request and on the nodes' sizes. */
 #pragma once
 
-#include "models/slurm/state/jobs.h"
+#include "models/slurm/state/controller.h"
 
-typedef struct KnownRequests KnownRequests;
+/* The engine owns it. Empty it when a node's size has changed. */
+GHashTable *known_requests_new(const Engine *engine);
 
-KnownRequests *known_requests_new(const Engine *engine); /* The engine's; NULL if disabled. */
-void known_requests_forget(KnownRequests *known);        /* When a node's size has changed. */
-
-/* If it returns true, the entry has its eligible nodes, `fewest_nodes` and `trial_cpus`. If not,
- * work those out and note them, before any other entry is recalled. */
-bool known_requests_recall(KnownRequests *known, LineEntry *entry);
-void known_requests_note(KnownRequests *known, const LineEntry *entry);
+/* Gives the entry its eligible nodes, `fewest_nodes` and `trial_cpus`, as `trial` does. */
+void known_requests_try(Controller *controller, LineEntry *entry,
+                        void (*trial)(Controller *controller, LineEntry *entry));

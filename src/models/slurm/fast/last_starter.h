@@ -14,11 +14,13 @@
 /* For a main pass. `is_closed` is by partition. */
 bool last_starter_all_closed(Controller *controller, const bool *is_closed);
 
-/* For a backfill pass. Set `candidate` to NULL at first, and whenever a job has started. */
+/* For a backfill pass, unless the line is too long to be searched before bf_max_job_test ends that.
+ * Set `candidate` to NULL at first, and whenever a job has started. */
 typedef struct {
     Controller *controller;
     TimeTable *table;
     NodeSet *scratch;
+    Time too_long; /* For ever at first. No node with a free cpu is unplanned for so long. */
     const LineEntry *candidate; /* None between the pass's entry and this could start. */
 } LastStarter;
 

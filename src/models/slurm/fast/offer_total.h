@@ -6,24 +6,29 @@
 #include "base/shortcut.h"
 #include "models/slurm/state/request.h"
 
+/* Only one can be in use at a time. */
 typedef struct {
     const SlurmNodes *nodes;
     const Component *component;
     int64_t cpus, offers;
 } OfferTotal;
 
-/* Counts the offer of a usable node, or with a `sign` of -1 takes it out. */
-static inline void offer_total_count(OfferTotal *total, const Vacancy *vacancy, AgentId node,
-                                     int sign) {
+/* After more of a usable node has become free. */
+static inline void offer_total_update(OfferTotal *total, const Vacancy *vacancy, AgentId node) {
+    int64_t *counted = &total->nodes->offers[node];
     int64_t offer = node_offer(total->nodes, vacancy, total->component, node);
-    total->cpus += sign * offer;
-    if (offer > 0) total->offers += sign;
+    total->cpus += offer - *counted;
+    total->offers += (offer > 0) - (*counted > 0);
+    *counted = offer;
 }
 
 static inline OfferTotal offer_total_now(const SlurmNodes *nodes, const SlurmRequest *request,
                                          const NodeSet *usable) {
     OfferTotal total = {.nodes = nodes, .component = request->components};
-    NODE_SET_FOREACH (node, usable) offer_total_count(&total, &nodes->now, node, 1);
+    NODE_SET_FOREACH (node, usable) {
+        nodes->offers[node] = 0;
+        offer_total_update(&total, &nodes->now, node);
+    }
     return total;
 }
 

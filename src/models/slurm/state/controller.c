@@ -197,6 +197,7 @@ void controller_init(Controller *controller, Engine *engine) {
                      .victims = OWN(owner, g_ptr_array_new(), g_ptr_array_unref),
                      .last_basic_priority = FIRST_BASIC_PRIORITY + 1};
     OWN(owner, controller->arrays, g_hash_table_unref);
+    OWN(owner, &controller->time_table.arena, arena_clear);
     OWN(owner, &controller->records, slots_clear);
     OWN(owner, &controller->running_tasks, slots_clear);
     OWN_VECTOR(owner, controller->running);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/slurm/state/jobs.h"
+#include "models/slurm/state/time_table.h"
 
 /* A job or an array that another depends on. The counts are of engine jobs. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     LIST(SlurmJob) pending;
 } JobRecord;
 
+typedef struct NodeSelector NodeSelector;
 typedef struct PolicyOrder PolicyOrder;
 
 struct Controller {
@@ -24,8 +26,9 @@ struct Controller {
     SlurmNodes nodes;
     SlurmAccounts accounts;
     PartitionTable partitions;
-    struct NodeSelector *selector;
-    struct KnownRequests *known_requests;
+    TimeTable time_table;
+    NodeSelector *selector;
+    GHashTable *known_requests;
     PolicyOrder *policy_order; /* NULL unless the scenario names a policy. */
 
     Slots records;        /* JobRecord, by a job's slot. */

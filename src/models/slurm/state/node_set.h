@@ -19,9 +19,13 @@ static inline NodeSet *node_set_new(Owner *owner, uint32_t nodes) {
     return OWN(owner, set, g_free);
 }
 
+static inline size_t node_set_size(const NodeSet *set) {
+    return sizeof(NodeSet) + set->words * sizeof(uint64_t);
+}
+
 /* Free it with g_free. */
 static inline NodeSet *node_set_dup(const NodeSet *set) {
-    return g_memdup2(set, sizeof(NodeSet) + set->words * sizeof(uint64_t));
+    return g_memdup2(set, node_set_size(set));
 }
 
 static inline void node_set_copy(NodeSet *to, const NodeSet *from) {

@@ -73,6 +73,7 @@ void slurm_nodes_init(SlurmNodes *nodes, const Engine *engine) {
     *nodes = (SlurmNodes){.engine = engine,
                           .count = count,
                           .at = OWN_NEW(engine->owner, SlurmNode, count),
+                          .offers = OWN_NEW(engine->owner, int64_t, count),
                           .open = node_set_new(engine->owner, count),
                           .held_whole = node_set_new(engine->owner, count),
                           .in_maintenance_plan = node_set_new(engine->owner, count)};

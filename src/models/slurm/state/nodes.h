@@ -30,6 +30,7 @@ typedef struct {
     int64_t *sizes;
     Vacancy now, empty;
     Vacancy future;      /* Scratch, for asking what would be free if some jobs were gone. */
+    int64_t *offers;     /* Scratch, for an OfferTotal. */
     NodeSet *open;       /* Where work may start. */
     NodeSet *held_whole; /* By a job that shares them with no other. */
     NodeSet *in_maintenance_plan;

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     uint32_t min_nodes, max_nodes;
     uint32_t wanted_nodes; /* It takes so many if it can. */
-    uint32_t fewest_nodes; /* That could hold its cpus. */
+    uint32_t fewest_nodes; /* That could hold it, if they were empty. */
     int64_t cpus;          /* In all. */
     int64_t cpus_per_task;
     int64_t node_cpus;       /* The least that it takes of a node. */

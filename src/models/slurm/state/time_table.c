@@ -4,40 +4,44 @@ static Time round_down(const TimeTable *table, Time time) {
     return time - time % table->resolution;
 }
 
-TimeTable time_table_new(Time now, Time window, Time resolution, const NodeSet *nodes) {
-    TimeTable table = {.resolution = resolution, .slices_made = 1};
-    Time begin = round_down(&table, now);
-    Time end = MAX(round_down(&table, time_add(now, window)), time_add(begin, resolution));
-    VECTOR_PUSH(table.slices, (TimeSlice){begin, end, node_set_dup(nodes)});
-    return table;
+static TimeSlice *copy_slice(TimeTable *table, TimeSlice slice) {
+    size_t size = node_set_size(slice.unplanned);
+    TimeSlice *copy = arena_take(&table->arena, sizeof slice + size, _Alignof(TimeSlice));
+    slice.unplanned = memcpy(copy + 1, slice.unplanned, size);
+    *copy = slice;
+    return copy;
 }
 
-void time_table_clear(TimeTable *table) {
-    VECTOR_FOREACH (slice, table->slices) g_free(slice->unplanned);
-    g_free(table->slices.at);
+void time_table_reset(TimeTable *table, Time now, Time window, Time resolution,
+                      const NodeSet *nodes) {
+    arena_reset(&table->arena);
+    *table = (TimeTable){.resolution = resolution, .slices_made = 1, .arena = table->arena};
+    TimeSlice slice = {.begin = round_down(table, now), .unplanned = (NodeSet *)nodes};
+    slice.previous = table->first = table->cursor = copy_slice(table, slice);
+    slice.begin = MAX(round_down(table, time_add(now, window)), time_add(slice.begin, resolution));
+    table->first->next = copy_slice(table, slice);
+    node_set_clear(table->first->next->unplanned);
 }
 
-/* The first slice that ends after `time`, or the number of slices. */
-static uint32_t slice_after(TimeTable *table, Time time) {
-    uint32_t at = table->cursor;
-    if (at >= table->slices.count || table->slices.at[at].begin > time) at = 0;
-    while (at < table->slices.count && table->slices.at[at].end <= time) at++;
-    return table->cursor = at;
+static TimeSlice *slice_at(TimeTable *table, Time time) {
+    TimeSlice *slice = table->cursor->begin <= time ? table->cursor : table->first;
+    while (slice->next != NULL && slice->next->begin <= time) slice = slice->next;
+    return table->cursor = slice;
 }
 
 bool time_table_narrow(TimeTable *table, NodeSet *nodes, Time from, Time to) {
-    for (uint32_t i = slice_after(table, from);
-         i < table->slices.count && table->slices.at[i].begin <= to; i++)
-        if (!node_set_intersect(nodes, table->slices.at[i].unplanned)) return false;
+    for (const TimeSlice *slice = slice_at(table, from); slice->next != NULL && slice->begin <= to;
+         slice = slice->next)
+        if (!node_set_intersect(nodes, slice->unplanned)) return false;
     return true;
 }
 
 Time time_table_next_opening(TimeTable *table, const NodeSet *nodes, Time from, Time to) {
-    for (uint32_t i = slice_after(table, from); i + 1 < table->slices.count; i++) {
-        const TimeSlice *slice = &table->slices.at[i];
-        for (size_t w = 0; w < nodes->words; w++)
-            if ((nodes->bits[w] & slice[1].unplanned->bits[w] & ~slice->unplanned->bits[w]) != 0)
-                return slice->end;
+    for (const TimeSlice *slice = slice_at(table, from); slice->next != NULL; slice = slice->next) {
+        for (size_t i = 0; i < nodes->words; i++)
+            if ((nodes->bits[i] & slice->next->unplanned->bits[i] & ~slice->unplanned->bits[i]) !=
+                0)
+                return slice->next->begin;
         if (slice->begin > to) break;
     }
     return TIME_FOREVER;
@@ -45,41 +49,36 @@ Time time_table_next_opening(TimeTable *table, const NodeSet *nodes, Time from, 
 
 bool time_table_is_free(TimeTable *table, const NodeSet *nodes, Time from, Time to) {
     to = round_down(table, to);
-    for (uint32_t i = slice_after(table, round_down(table, from));
-         i < table->slices.count && table->slices.at[i].begin < to; i++)
-        if (!node_set_within(nodes, table->slices.at[i].unplanned)) return false;
+    for (const TimeSlice *slice = slice_at(table, from); slice->next != NULL && slice->begin < to;
+         slice = slice->next)
+        if (!node_set_within(nodes, slice->unplanned)) return false;
     return true;
 }
 
-/* Returns the first slice that begins at `time` or later. */
-static uint32_t split_at(TimeTable *table, Time time) {
-    uint32_t at = slice_after(table, time);
-    if (at == table->slices.count || table->slices.at[at].begin >= time) return at;
-    TimeSlice *slice = &table->slices.at[at];
-    TimeSlice later = {time, slice->end, node_set_dup(slice->unplanned)};
-    slice->end = time;
-    VECTOR_INSERT(table->slices, at + 1, later);
+/* Returns the slice that begins at `time`, or the last. */
+static TimeSlice *split_at(TimeTable *table, Time time) {
+    TimeSlice *slice = slice_at(table, time);
+    if (slice->next == NULL || slice->begin == time) return slice;
+    TimeSlice *later = copy_slice(table, *slice);
+    later->begin = time;
+    later->previous = slice;
     table->slices_made++;
-    return at + 1;
-}
-
-static bool merge_with_next(TimeTable *table, uint32_t at) {
-    TimeSlice *slice = &table->slices.at[at];
-    if (!node_set_within(slice[0].unplanned, slice[1].unplanned) ||
-        !node_set_within(slice[1].unplanned, slice[0].unplanned))
-        return false;
-    g_free(slice->unplanned);
-    slice[1].begin = slice->begin;
-    VECTOR_REMOVE(table->slices, at);
-    return true;
+    return slice->next = slice->next->previous = later;
 }
 
 /* As in Slurm, it merges only the first pair of neighbours that have become equal. */
 void time_table_plan(TimeTable *table, const NodeSet *nodes, Time from, Time to) {
     from = round_down(table, from);
-    uint32_t first = split_at(table, from);
-    uint32_t end = split_at(table, MAX(round_down(table, to), time_add(from, table->resolution)));
-    for (uint32_t i = first; i < end; i++) node_set_subtract(table->slices.at[i].unplanned, nodes);
-    for (uint32_t i = MAX(first, 1) - 1; i < end && i + 1 < table->slices.count; i++)
-        if (merge_with_next(table, i)) break;
+    TimeSlice *first = split_at(table, from);
+    TimeSlice *end = split_at(table, MAX(round_down(table, to), time_add(from, table->resolution)));
+    table->cursor = table->first;
+    for (TimeSlice *slice = first; slice != end; slice = slice->next)
+        node_set_subtract(slice->unplanned, nodes);
+    for (TimeSlice *slice = first->previous != NULL ? first->previous : first;
+         slice != end && slice->next->next != NULL; slice = slice->next) {
+        if (memcmp(slice->unplanned, slice->next->unplanned, node_set_size(nodes)) != 0) continue;
+        slice->next = slice->next->next;
+        slice->next->previous = slice;
+        return;
+    }
 }

@@ -2,24 +2,28 @@
  * taken. Running jobs are not in it. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/time.h"
 #include "models/slurm/state/node_set.h"
 
-typedef struct {
-    Time begin, end;
+/* It ends where the next begins. The last one only marks the end of the window. */
+typedef struct TimeSlice {
+    struct TimeSlice *next, *previous;
+    Time begin;
     NodeSet *unplanned;
 } TimeSlice;
 
 typedef struct {
-    VECTOR(TimeSlice) slices;
+    TimeSlice *first;
+    TimeSlice *cursor; /* The last that was looked up, as a job tries one time after another. */
     Time resolution;
     uint32_t slices_made;
-    uint32_t cursor; /* The last that was looked up, as a job tries one time after another. */
+    Arena arena;
 } TimeTable;
 
-TimeTable time_table_new(Time now, Time window, Time resolution, const NodeSet *nodes);
-void time_table_clear(TimeTable *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TimeTable, time_table_clear)
+/* Drops all plans. At first the table is zeroed, and in the end its arena is to be cleared. */
+void time_table_reset(TimeTable *table, Time now, Time window, Time resolution,
+                      const NodeSet *nodes);
 
 /* Takes out the nodes that are planned in a slice that touches `from` to `to`. Returns whether any
  * is left. */
