@@ -189,18 +189,16 @@ static void narrow_price(Market *market, const Buyers *buyers, size_t count, dou
     double trial[ALLOCSIM_MAX_RESOURCES] = {0};
     double sold[ALLOCSIM_MAX_RESOURCES];
     double spent = 1;
-    size_t rising = x;
-    size_t falling = y;
     for (int trials = 0;; trials++) {
         if (trials == MAX_TRIALS) return;
         trial[x] = spent * price;
         trial[y] = spent * (1 - price);
         find_sales(buyers, trial, count, sold);
         spent = trial[x] * sold[x] + trial[y] * sold[y];
-        rising = sold[x] > sold[y] ? x : y;
-        falling = x + y - rising;
-        if (sold[rising] > 1 + margin && sold[falling] < 1 - margin) break;
+        if (fmax(sold[x], sold[y]) > 1 + margin && fmin(sold[x], sold[y]) < 1 - margin) break;
     }
+    size_t rising = sold[x] > 1 ? x : y;
+    size_t falling = rising == x ? y : x;
     while (market->rounds_left > 0 &&
            (market->prices[rising] < trial[rising] || market->prices[falling] > trial[falling]))
         adjust_prices(market, buyers, count);

@@ -2,10 +2,6 @@
  * then those on the policy's shortlist are gone through. */
 #include "sched/pending/internal.h"
 
-static int32_t tier_within(int32_t tier, bool owed) {
-    return owed ? tier_as_owed(tier) : tier;
-}
-
 static bool has_lower_key(const PendingGroup *a, const PendingGroup *b) {
     Rank rank = a->rank;
     rank.tier = b->rank.tier;
@@ -46,34 +42,11 @@ static void list_contenders(PendingQueue *queue, PendingTest *test, PendingGroup
         VECTOR_PUSH(queue->contenders, own);
 }
 
-typedef struct {
-    DominanceSearch search; /* Among the stages of one shape. */
-    PendingQueue *queue;
-    PendingTest *test;
-    PendingScorer *scorer;
-    const PendingContender *contender; /* Whose stages are being scored, */
-    uint32_t requirement;              /* and of which bucket. */
-    PendingStage *best;
-    double score;
-} Contest;
-
 static bool passes(DominanceSearch *search, const DominanceNode *entry, Rank *rank G_GNUC_UNUSED) {
-    const Contest *contest = (Contest *)search;
+    const PendingContest *contest = (PendingContest *)search;
     return tier_within(entry->rank.tier, contest->contender->owed) == contest->contender->tier &&
            pending_passes(contest->queue, contest->test,
                           slots_at(&contest->queue->stages, entry->id));
-}
-
-static bool may_win(DominanceSearch *search, const DominanceNode *node) {
-    const Contest *contest = (Contest *)search;
-    const PendingQueue *queue = contest->queue;
-    const PendingContender *contender = contest->contender;
-    bool loses_tie = contest->best != NULL && contender->group->place > contest->best->group->place;
-    return tier_within(node->first->rank.tier, contender->owed) <= contender->tier &&
-           !bounded_search_rules_out(queue->bounded_search, contest->test, contender->group,
-                                     contest->requirement, node) &&
-           score_bound_reaches(queue->score_bound, contest->scorer->placer, node,
-                               contest->requirement, contest->score, loses_tie);
 }
 
 static bool wins_tie(const PendingStage *a, const PendingStage *b) {
@@ -81,9 +54,9 @@ static bool wins_tie(const PendingStage *a, const PendingStage *b) {
                                 : rank_before(&a->rank, &b->rank);
 }
 
-static void score_first(Contest *contest, const DominanceNode *node) {
-    contest->search =
-        (DominanceSearch){.admits = dominance_is_entry(node) ? NULL : may_win, .judge = passes};
+static void score_first(PendingContest *contest, const DominanceNode *node) {
+    contest->search = (DominanceSearch){
+        .admits = dominance_is_entry(node) ? NULL : score_bound_admits, .judge = passes};
     dominance_search_below(node, contest->queue->pool.width, &contest->search);
     if (contest->search.found == NULL) return;
     PendingStage *pending = slots_at(&contest->queue->stages, contest->search.found->id);
@@ -97,8 +70,8 @@ static void score_first(Contest *contest, const DominanceNode *node) {
 }
 
 /* The greater amounts first, as they tend to score higher. */
-static void score_below(Contest *contest, const DominanceNode *node) {
-    if (node == NULL || !may_win(&contest->search, node)) return;
+static void score_below(PendingContest *contest, const DominanceNode *node) {
+    if (node == NULL || !score_bound_admits(&contest->search, node)) return;
     bool by_shape = (contest->queue->policy->hooks->flags & ALLOCSIM_SCORE_FOLLOWS_SHAPE) != 0;
     if (by_shape ? dominance_is_one_point(node) : dominance_is_entry(node)) {
         score_first(contest, node);
@@ -109,43 +82,13 @@ static void score_below(Contest *contest, const DominanceNode *node) {
 }
 
 /* Its stages at the point, or with NULL all of them. */
-static void score_tenant(Contest *contest, uint32_t place, const double *point) {
+static void score_tenant(PendingContest *contest, uint32_t place, const double *point) {
     contest->contender = &contest->queue->contenders.at[place];
     VECTOR_FOREACH (bucket, contest->contender->group->buckets) {
         contest->requirement = bucket->requirement;
         score_below(contest,
                     point != NULL ? dominance_at(&bucket->index, point) : bucket->index.root);
     }
-}
-
-/* Goes through score_bound.h's index of all stages, for which `anyone` stands, and scores the
- * tenants at each point that may win. It gives up, and returns false, when it has looked at
- * `*patience` tenants. */
-static bool score_across(Contest *contest, const PendingContender *anyone,
-                         const DominanceNode *node, int64_t *patience) {
-    PendingQueue *queue = contest->queue;
-    contest->contender = anyone;
-    contest->requirement = ANY_AGENT;
-    if (!may_win(&contest->search, node)) return true;
-    if (!dominance_is_one_point(node))
-        return score_across(contest, anyone, node->branches[1], patience) &&
-               score_across(contest, anyone, node->branches[0], patience);
-    if (dominance_is_entry(node)) {
-        const PendingGroup *owner = ((PendingStage *)slots_at(&queue->stages, node->id))->group;
-        if (owner->place < queue->contenders.count &&
-            queue->contenders.at[owner->place].group == owner)
-            score_tenant(contest, owner->place, node->point);
-        return --*patience > 0;
-    }
-    for (uint32_t place = 0; place < queue->contenders.count; place++, --*patience) {
-        score_tenant(contest, place, node->point);
-        /* Those after the best so far would lose a tie. */
-        if (contest->best != NULL && contest->best->group->place == place &&
-            !score_bound_reaches(queue->score_bound, contest->scorer->placer, node, ANY_AGENT,
-                                 contest->score, true))
-            break;
-    }
-    return --*patience > 0;
 }
 
 PendingStage *pending_highest(PendingQueue *queue, PendingTest *test, PendingScorer *scorer) {
@@ -156,13 +99,9 @@ PendingStage *pending_highest(PendingQueue *queue, PendingTest *test, PendingSco
     double shortlist = policy_shortlist(queue->policy) * queue->contenders.count - 1e-9;
     queue->contenders.count = (uint32_t)fmin(fmax(ceil(shortlist), 1), queue->contenders.count);
 
-    Contest contest = {.queue = queue, .test = test, .scorer = scorer, .score = -INFINITY};
-    int32_t tier = queue->contenders.at[0].tier;
-    PendingContender anyone = {pending_root(queue), tier, tier_is_owed(tier)};
-    const DominanceNode *all = score_bound_stages(queue->score_bound);
-    uint32_t count = queue->contenders.count;
-    int64_t patience = 8 + 2 * (int64_t)count;
-    if (all == NULL || count == 1 || !score_across(&contest, &anyone, all, &patience))
-        for (uint32_t place = 0; place < count; place++) score_tenant(&contest, place, NULL);
+    PendingContest contest = {.queue = queue, .test = test, .scorer = scorer, .score = -INFINITY};
+    if (score_bound_decides(&contest, score_tenant)) return contest.best;
+    for (uint32_t place = 0; place < queue->contenders.count; place++)
+        score_tenant(&contest, place, NULL);
     return contest.best;
 }

@@ -5,8 +5,7 @@
  * stage that passes a test, such as "fits now", without trying those before it one by one. */
 #pragma once
 
-#include "sched/pending/state/stage.h"
-#include "sched/placement.h"
+#include "sched/pending/state/scorer.h"
 #include "sched/quotas.h"
 
 typedef struct PendingQueue PendingQueue;
@@ -57,14 +56,6 @@ void pending_started(PendingQueue *queue, PendingStage *pending);
  * ends. */
 void pending_set_aside(PendingQueue *queue, PendingStage *pending);
 void pending_put_back(PendingQueue *queue);
-
-/* Embed it as the first member of a scorer's state. */
-typedef struct PendingScorer PendingScorer;
-struct PendingScorer {
-    /* Gives the policy's score for the stage on the agent that it would take, if there is one. */
-    bool (*score)(PendingScorer *scorer, const PendingStage *pending, double *score);
-    const Placer *placer;
-};
 
 /* Right after `pending_first` has found one that passes. Of those that pass, yield to none on
  * priority and are of a tenant on the policy's shortlist, the one that scores highest; or NULL. A

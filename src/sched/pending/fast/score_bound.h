@@ -8,8 +8,7 @@
  * of each tenant, but is slow where many stages that would win may not compete. */
 #pragma once
 
-#include "sched/pending/state/pending_queue.h"
-#include "sched/placement.h"
+#include "sched/pending/state/contest.h"
 
 typedef struct ScoreBound ScoreBound;
 
@@ -19,12 +18,12 @@ ScoreBound *score_bound_new(PendingQueue *queue); /* Or NULL. The engine owns it
 void score_bound_show(ScoreBound *bound, const PendingStage *pending);
 void score_bound_hide(ScoreBound *bound, const PendingStage *pending);
 
-/* These two take NULL. */
+/* These two work without a ScoreBound too. */
 
-/* The root of the index of them all, in which ids are slots. NULL where there is only one tenant.
- */
-const DominanceNode *score_bound_stages(const ScoreBound *bound);
-/* False only if no stage at or below the node has that score on any agent, or with `exceed` a
- * higher one. */
-bool score_bound_reaches(ScoreBound *bound, const Placer *placer, const DominanceNode *stages,
-                         uint32_t requirement, double score, bool exceed);
+/* For a PendingContest's `search`. False only if no stage at or below the node can be its best. */
+bool score_bound_admits(DominanceSearch *search, const DominanceNode *node);
+
+/* Scores the stages at the point of the contender that has that place. */
+typedef void PendingTenantScorer(PendingContest *contest, uint32_t place, const double *point);
+/* Searches the index of all stages. False if it gives up, with a best that others may yet beat. */
+bool score_bound_decides(PendingContest *contest, PendingTenantScorer *score_tenant);
