@@ -6,6 +6,7 @@ struct YarnSkip {
     uint64_t changes; /* `rm->changes` and the time, when the work was last done. */
     Time time;
     GHashTable *by_size;
+    double *survey; /* Of the last plan, or NULL. */
 };
 
 YarnSkip *skip_new(ResourceManager *rm, Shortcut shortcut) {
@@ -34,6 +35,16 @@ void skip_note_round(YarnSkip *skip) {
 bool skip_quiet_round(YarnSkip *skip) {
     if (skip == NULL) return false;
     return skip->changes == skip->rm->changes && fired(skip);
+}
+
+bool skip_same_plan(YarnSkip *skip, const double *survey, size_t length) {
+    if (skip == NULL) return false;
+    if (skip->survey == NULL)
+        skip->survey = ARENA_NEW(&skip->rm->arena, double, length);
+    else if (memcmp(skip->survey, survey, length * sizeof *survey) == 0)
+        return fired(skip);
+    memcpy(skip->survey, survey, length * sizeof *survey);
+    return false;
 }
 
 bool skip_ranking_all(YarnSkip *skip, unsigned flags) {

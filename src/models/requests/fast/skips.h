@@ -17,6 +17,9 @@ bool skip_silent_applications(YarnSkip *skip);
  * does something, so with no change since the last one began, it would do nothing again. */
 void skip_note_round(YarnSkip *skip);
 bool skip_quiet_round(YarnSkip *skip);
+/* For the plan of a round that is not quiet, as when it warns the same victims again: that follows
+ * from its survey alone, whose length is always the same. */
+bool skip_same_plan(YarnSkip *skip, const double *survey, size_t length);
 
 /* Kept order, for ranking everybody at each choice. Sort keys change only with what marks a member
  * as stale, unless a policy's `flags` say that they follow time, chance or others. */

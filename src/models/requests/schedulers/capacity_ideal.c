@@ -1,87 +1,168 @@
 /* The ideal size of every queue, and so what a round of preemption is to take from it. */
 #include "models/requests/schedulers/capacity_round.h"
 
-static float ratio(const Round *round, const Amounts *whole, Amounts a, Amounts b) {
-    const Sizing *sizing = &round->rm->config.sizing;
-    return (float)(calculator_measure(sizing, sizing->calculator, whole->at, a.at) /
-                   calculator_measure(sizing, sizing->calculator, whole->at, b.at));
+/* Hadoop's defaults. */
+#define IGNORED_EXCESS 0.1
+#define CLUSTER_PER_ROUND 0.1F
+
+struct QueuePlan {
+    const YarnQueue *queue;
+    /* In the survey. */
+    double *held, *guarantee, *maximum;
+    double *pending, *unreserved; /* Within the user limit; and that, less what is reserved. */
+    double *part;                 /* One number: its guarantee in the cluster. */
+
+    double *spare;       /* Above its guarantee, and above that of a leaf below it. */
+    double *untouchable; /* The rest of what is above its guarantee. */
+    double *ideal, *to_take;
+    double *offer;         /* The last that it was made. */
+    const double *ceiling; /* The most that a leaf's ideal may be. */
+    double guaranteed;     /* The measure of its guarantee. */
+    uint32_t fullness;     /* See `fullness_of`. */
+    bool gives;
+};
+
+static const double nothing[MAX_RESOURCES];
+
+static size_t survey_length(const ResourceManager *rm) {
+    return rm->width + rm->tree.queues.count * (5 * (size_t)rm->width + 1);
 }
 
-static Amounts or_none(const Round *round, const Amounts *whole, Amounts a) {
-    return is_some(round, whole, a) || !exceeds(round, whole, round->none, a) ? a : round->none;
+void round_set_up(CapacityMonitor *monitor) {
+    ResourceManager *rm = monitor->rm;
+    size_t width = rm->width;
+    size_t queues = rm->tree.queues.count;
+    monitor->plans = ARENA_NEW(&rm->arena, QueuePlan, queues);
+    monitor->heap = ARENA_NEW(&rm->arena, QueuePlan *, 2 * queues);
+    monitor->heap_keys = ARENA_NEW(&rm->arena, uint32_t, queues);
+    monitor->cluster = monitor->survey = ARENA_NEW(&rm->arena, double, survey_length(rm));
+    double *next = monitor->survey + width;
+    for (size_t i = 0; i < queues; i++, next++) {
+        QueuePlan *plan = &monitor->plans[i];
+        plan->queue = rm->tree.queues.at[i];
+        double **surveyed[] = {&plan->held, &plan->guarantee, &plan->maximum, &plan->pending,
+                               &plan->unreserved};
+        double **derived[] = {&plan->spare, &plan->untouchable, &plan->ideal, &plan->to_take,
+                              &plan->offer};
+        for (size_t j = 0; j < G_N_ELEMENTS(surveyed); j++, next += width) *surveyed[j] = next;
+        plan->part = next;
+        for (size_t j = 0; j < G_N_ELEMENTS(derived); j++)
+            *derived[j] = ARENA_NEW(&rm->arena, double, width + 1);
+    }
+}
+
+static const double *smaller(const Sizing *sizing, const double *whole, const double *a,
+                             const double *b) {
+    return exceeds(sizing, whole, a, b) ? b : a;
+}
+
+static const double *larger(const Sizing *sizing, const double *whole, const double *a,
+                            const double *b) {
+    return exceeds(sizing, whole, b, a) ? b : a;
+}
+
+static const double *or_nothing(const Sizing *sizing, const double *whole, const double *a) {
+    return is_some(sizing, whole, a) ? a : larger(sizing, whole, a, nothing);
+}
+
+static double measure(const Sizing *sizing, const double *whole, const double *a) {
+    return calculator_measure(sizing, sizing->calculator, whole, a);
 }
 
 /* What the queues hold and want. */
 
-static void count_pending(Round *round, const YarnQueue *leaf, QueuePlan *plan) {
-    const ResourceManager *rm = round->rm;
-    double amounts[MAX_RESOURCES];
-    if (leaf->active > 0) recount_waiting_users(rm, leaf);
-    Amounts limit = find_user_limit(rm, leaf, amounts) ? in_grains(round, amounts) : round->cluster;
-    for (const UserClaim *claim = capacity_first_claim(round->monitor->claims, leaf); claim != NULL;
-         claim = claim->in_leaf.next) {
-        find_user_held(rm, claim->user, amounts);
-        Amounts room = beyond(limit, in_grains(round, amounts));
-        plan->pending = plus(plan->pending, lowest(in_grains(round, claim->pending), room));
-        plan->unreserved =
-            plus(plan->unreserved, lowest(in_grains(round, claim->unreserved), room));
+static void count_pending(const CapacityMonitor *monitor, const QueuePlan *plan) {
+    const ResourceManager *rm = monitor->rm;
+    const Sizing *sizing = monitor->sizing;
+    double limit[MAX_RESOURCES];
+    if (plan->queue->active > 0) recount_waiting_users(rm, plan->queue);
+    bool has_limit = find_user_limit(rm, plan->queue, limit);
+    if (has_limit) to_grains(sizing, limit, limit);
+    const UserClaim *claim = capacity_first_claim(monitor->claims, plan->queue);
+    for (; claim != NULL; claim = claim->in_leaf.next) {
+        double held[MAX_RESOURCES];
+        double pending[MAX_RESOURCES];
+        double unreserved[MAX_RESOURCES];
+        find_user_held(rm, claim->user, held);
+        to_grains(sizing, held, held);
+        to_grains(sizing, claim->pending, pending);
+        to_grains(sizing, claim->unreserved, unreserved);
+        for (uint32_t r = 0; r < sizing->width; r++) {
+            double room = MAX((has_limit ? limit : monitor->cluster)[r] - held[r], 0);
+            plan->pending[r] += MIN(pending[r], room);
+            plan->unreserved[r] += MIN(unreserved[r], room);
+        }
     }
 }
 
-static const QueuePlan *survey(Round *round, const YarnQueue *queue) {
-    const ResourceManager *rm = round->rm;
-    const Amounts *cluster = &round->cluster;
-    QueuePlan *plan = &round->plans[queue->index];
-    double held[MAX_RESOURCES];
-    find_held(rm, &queue->member, held);
-    plan->held = in_grains(round, held);
-    plan->guarantee = in_grains(round, queue->guarantee);
-    plan->maximum = in_grains(round, capacity_of(rm, queue)->maximum);
-    plan->part = capacity_of(rm, queue)->part;
-    plan->queue = queue;
-    plan->pending = plan->unreserved = plan->untouchable = plan->ideal = round->none;
-    plan->spare = or_none(round, cluster, minus(plan->held, plan->guarantee));
-    if (queue->is_leaf) {
-        count_pending(round, queue, plan);
-        return plan;
+static void survey(const CapacityMonitor *monitor, const QueuePlan *plan) {
+    const ResourceManager *rm = monitor->rm;
+    const Sizing *sizing = monitor->sizing;
+    const YarnQueue *queue = plan->queue;
+    find_held(rm, &queue->member, plan->held);
+    to_grains(sizing, plan->held, plan->held);
+    to_grains(sizing, queue->guarantee, plan->guarantee);
+    to_grains(sizing, capacity_of(rm, queue)->maximum, plan->maximum);
+    *plan->part = capacity_of(rm, queue)->part;
+    for (uint32_t r = 0; r < sizing->width; r++) plan->pending[r] = plan->unreserved[r] = 0;
+    if (queue->is_leaf) count_pending(monitor, plan);
+}
+
+static const QueuePlan *add_up(const CapacityMonitor *monitor, const YarnQueue *queue) {
+    const Sizing *sizing = monitor->sizing;
+    const double *cluster = monitor->cluster;
+    const QueuePlan *plan = &monitor->plans[queue->index];
+    uint32_t width = sizing->width;
+    double below[MAX_RESOURCES];
+    for (uint32_t r = 0; r < width; r++) {
+        plan->spare[r] = plan->held[r] - plan->guarantee[r];
+        plan->untouchable[r] = plan->ideal[r] = below[r] = 0;
     }
-    Amounts below = round->none;
+    amounts_copy(plan->spare, or_nothing(sizing, cluster, plan->spare), width);
+    if (queue->is_leaf) return plan;
     for (YarnQueue *child = queue_first_child(queue); child; child = queue_next_sibling(child)) {
-        const QueuePlan *part = survey(round, child);
-        plan->pending = plus(plan->pending, part->pending);
-        plan->unreserved = plus(plan->unreserved, part->unreserved);
-        below = plus(below, part->spare);
+        const QueuePlan *part = add_up(monitor, child);
+        amounts_add(plan->pending, part->pending, 1, width);
+        amounts_add(plan->unreserved, part->unreserved, 1, width);
+        amounts_add(below, part->spare, 1, width);
     }
-    if (exceeds(round, cluster, plan->spare, below)) plan->untouchable = minus(plan->spare, below);
-    plan->spare = smaller(round, cluster, below, plan->spare);
+    if (exceeds(sizing, cluster, plan->spare, below))
+        for (uint32_t r = 0; r < width; r++) plan->untouchable[r] = plan->spare[r] - below[r];
+    amounts_copy(plan->spare, smaller(sizing, cluster, below, plan->spare), width);
     return plan;
 }
 
-/* Ideal sizes. `whole` is the parent's. */
+/* Ideal sizes. */
 
-/* The children that still want more. They are a binary heap, the emptiest first. It is spelt out
- * because the order in which it yields equals decides who gets the last vcore. */
+/* The children that still want more of their parent's ideal size. They are a binary heap, the
+ * emptiest first. It is spelt out because the order in which it yields equals decides who gets the
+ * last vcore. */
 typedef struct {
+    const Sizing *sizing;
+    const double *whole;
+    double *left;
     QueuePlan **heap, **emptiest; /* The second has those that are being served. */
+    uint32_t *keys;               /* The `fullness` of each in the heap. */
     uint32_t count;
     double guarantees[MAX_RESOURCES];    /* Their sum, in steps. */
     int32_t rounded_away[MAX_RESOURCES]; /* Those with a part of the cluster, but no guarantee. */
 } Wanting;
 
-static void count_in(const Round *round, Wanting *wanting, const QueuePlan *plan, int change) {
-    for (uint32_t r = 0; r < round->rm->width; r++) {
+static void count_in(Wanting *wanting, const QueuePlan *plan, int change) {
+    for (uint32_t r = 0; r < wanting->sizing->width; r++) {
         wanting->guarantees[r] += change * plan->queue->guarantee[r];
-        if (plan->queue->guarantee[r] == 0 && plan->part > 0) wanting->rounded_away[r] += change;
+        if (plan->queue->guarantee[r] == 0 && *plan->part > 0) wanting->rounded_away[r] += change;
     }
 }
 
 /* The sum of their parts of the cluster, if `part_of` needs that. */
-static float sum_of_parts(const Round *round, const Wanting *wanting) {
+static float sum_of_parts(const Wanting *wanting) {
     bool is_needed = false;
-    for (uint32_t r = 0; r < round->rm->width; r++)
+    for (uint32_t r = 0; r < wanting->sizing->width; r++)
         is_needed |= wanting->rounded_away[r] > 0 && wanting->guarantees[r] > 0;
     float parts = 0;
-    for (uint32_t i = 0; is_needed && i < wanting->count; i++) parts += wanting->heap[i]->part;
+    for (uint32_t i = 0; is_needed && i < wanting->count; i++)
+        parts += (float)*wanting->heap[i]->part;
     return parts;
 }
 
@@ -89,134 +170,205 @@ static float sum_of_parts(const Round *round, const Wanting *wanting) {
 static float part_of(const QueuePlan *plan, const Wanting *wanting, uint32_t count, float parts,
                      uint32_t r) {
     if (wanting->guarantees[r] == 0) return 1 / (float)count;
-    if (wanting->rounded_away[r] > 0) return plan->part / parts;
+    if (wanting->rounded_away[r] > 0) return (float)*plan->part / parts;
     return (float)(plan->queue->guarantee[r] / wanting->guarantees[r]);
 }
 
-static Amounts offer_to(const QueuePlan *plan, const Wanting *wanting, uint32_t count, float parts,
-                        Amounts left) {
-    EACH(left, to_whole(left.round, left.at[r] * part_of(plan, wanting, count, parts, r)));
+/* It takes of its offer up to its demand and its maximum; and a leaf only up to its guarantee, or
+ * what it holds. Returns whether that is anything. */
+static bool accept(const Wanting *wanting, const QueuePlan *plan) {
+    const Sizing *sizing = wanting->sizing;
+    const double *whole = wanting->whole;
+    double *offer = plan->offer;
+    double wanted[MAX_RESOURCES];
+    double room[MAX_RESOURCES];
+    double taken[MAX_RESOURCES];
+    for (uint32_t r = 0; r < sizing->width; r++) {
+        offer[r] = MIN(offer[r], wanting->left[r]);
+        wanted[r] = plan->held[r] + plan->unreserved[r] - plan->ideal[r];
+        room[r] = plan->ceiling[r] - plan->ideal[r];
+    }
+    const double *most = smaller(sizing, whole, offer, wanted);
+    for (uint32_t r = 0; r < sizing->width; r++)
+        taken[r] = MIN(MAX(plan->maximum[r] - plan->ideal[r], 0), most[r]);
+    most = plan->queue->is_leaf ? smaller(sizing, whole, taken, or_nothing(sizing, whole, room))
+                                : taken;
+    for (uint32_t r = 0; r < sizing->width; r++) {
+        taken[r] = MIN(MAX(most[r], 0), offer[r]);
+        plan->ideal[r] += taken[r];
+        wanting->left[r] = MAX(wanting->left[r] - taken[r], 0);
+    }
+    return is_some(sizing, whole, taken);
 }
 
-/* Up to its demand and its maximum; and a leaf only up to its guarantee, or what it holds. */
-static Amounts accept(const Round *round, const Amounts *whole, const QueuePlan *plan,
-                      Amounts offer) {
-    Amounts wanted = minus(plan->demand, plan->ideal);
-    Amounts taken =
-        lowest(beyond(plan->maximum, plan->ideal), smaller(round, whole, offer, wanted));
-    if (plan->queue->is_leaf)
-        taken =
-            smaller(round, whole, taken, or_none(round, whole, minus(plan->ceiling, plan->ideal)));
-    return lowest(positive(taken), offer);
+/* Its ideal size in its guarantee, as the bits of a float. That is never negative, so they have its
+ * order, and they are quicker to compare. */
+static uint32_t fullness_of(const Wanting *wanting, const QueuePlan *plan) {
+    float fullness = INFINITY;
+    if (plan->guaranteed > 0)
+        fullness =
+            (float)(measure(wanting->sizing, wanting->whole, plan->ideal) / plan->guaranteed);
+    uint32_t bits = 0;
+    memcpy(&bits, &fullness, sizeof bits);
+    return bits;
+}
+
+static void heap_put(Wanting *wanting, size_t at, QueuePlan *plan, uint32_t key) {
+    wanting->heap[at] = plan;
+    wanting->keys[at] = key;
 }
 
 static void heap_push(Wanting *wanting, QueuePlan *plan) {
-    QueuePlan **heap = wanting->heap;
-    uint32_t at = wanting->count++;
-    for (; at > 0 && !(plan->fullness >= heap[(at - 1) / 2]->fullness); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = plan;
+    const uint32_t *keys = wanting->keys;
+    uint32_t key = plan->fullness;
+    size_t at = wanting->count++;
+    for (; at > 0 && key < keys[(at - 1) / 2]; at = (at - 1) / 2)
+        heap_put(wanting, at, wanting->heap[(at - 1) / 2], keys[(at - 1) / 2]);
+    heap_put(wanting, at, plan, key);
 }
 
 static QueuePlan *heap_pop(Wanting *wanting) {
-    QueuePlan **heap = wanting->heap;
-    QueuePlan *first = heap[0];
-    QueuePlan *last = heap[--wanting->count];
-    uint32_t at = 0;
-    for (uint32_t child; (child = 2 * at + 1) < wanting->count; at = child) {
-        child += child + 1 < wanting->count && heap[child + 1]->fullness < heap[child]->fullness;
-        if (last->fullness <= heap[child]->fullness) break;
-        heap[at] = heap[child];
+    const uint32_t *keys = wanting->keys;
+    QueuePlan *first = wanting->heap[0];
+    size_t last = --wanting->count;
+    uint32_t key = keys[last];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < last; at = child) {
+        child += keys[child + 1] < keys[child]; /* If that is the last itself, it stops here. */
+        if (key <= keys[child]) break;
+        heap_put(wanting, at, wanting->heap[child], keys[child]);
     }
-    heap[at] = last;
+    heap_put(wanting, at, wanting->heap[last], key);
     return first;
 }
 
-static void want_more(const Round *round, const Amounts *whole, Wanting *wanting, QueuePlan *plan) {
-    bool has_guarantee = is_some(round, whole, plan->guarantee);
-    plan->fullness = has_guarantee ? ratio(round, whole, plan->ideal, plan->guarantee) : INFINITY;
-    heap_push(wanting, plan);
+/* Takes out those that have least for their guarantee, each with its offer. Returns how many. */
+static uint32_t offer_to_emptiest(Wanting *wanting) {
+    const Sizing *sizing = wanting->sizing;
+    uint32_t count = wanting->count;
+    float parts = sum_of_parts(wanting);
+    uint32_t served = 0;
+    for (uint32_t least = wanting->keys[0]; wanting->count > 0 && wanting->keys[0] == least;)
+        wanting->emptiest[served++] = heap_pop(wanting);
+    for (uint32_t r = 0; r < sizing->width; r++) {
+        float last_part = NAN;
+        double offer = 0;
+        for (uint32_t i = 0; i < served; i++) {
+            float part = part_of(wanting->emptiest[i], wanting, count, parts, r);
+            if (part != last_part) offer = to_whole(sizing, wanting->left[r] * part);
+            last_part = part;
+            wanting->emptiest[i]->offer[r] = offer;
+        }
+    }
+    return served;
 }
 
-/* Makes an offer to each of those that have least for their guarantee, and drops who takes none. */
-static Amounts serve_emptiest(const Round *round, const Amounts *whole, Wanting *wanting,
-                              Amounts left) {
-    uint32_t count = wanting->count;
-    uint32_t served = 0;
-    float parts = sum_of_parts(round, wanting);
-    float least = wanting->heap[0]->fullness;
-    while (wanting->count > 0 && !(wanting->heap[0]->fullness > least)) {
-        QueuePlan *plan = wanting->emptiest[served++] = heap_pop(wanting);
-        plan->offer = offer_to(plan, wanting, count, parts, left);
-    }
+/* Whoever takes nothing is dropped. */
+static void serve_emptiest(Wanting *wanting) {
+    uint32_t served = offer_to_emptiest(wanting);
+    uint32_t takers = 0;
     for (uint32_t i = 0; i < served; i++) {
         QueuePlan *plan = wanting->emptiest[i];
-        Amounts taken = accept(round, whole, plan, lowest(plan->offer, left));
-        plan->ideal = plus(plan->ideal, taken);
-        left = beyond(left, taken);
-        if (is_some(round, whole, taken))
-            want_more(round, whole, wanting, plan);
-        else
-            count_in(round, wanting, plan, -1);
+        if (accept(wanting, plan)) {
+            plan->fullness = fullness_of(wanting, plan);
+            wanting->emptiest[takers++] = plan;
+        } else {
+            count_in(wanting, plan, -1);
+        }
     }
-    return left;
+    for (uint32_t i = 0; i < takers; i++) heap_push(wanting, wanting->emptiest[i]);
+}
+
+static const double *held_and_pending(const Sizing *sizing, const QueuePlan *plan, double *sum) {
+    for (uint32_t r = 0; r < sizing->width; r++) sum[r] = plan->held[r] + plan->pending[r];
+    return sum;
 }
 
 /* Each child with a guarantee, or each with none, starts from what it holds of that, and the rest
- * of `left` is handed out. Returns what is left then. */
-static Amounts hand_out(Round *round, const YarnQueue *parent, bool guaranteed, Amounts left) {
-    const Amounts *whole = &round->plans[parent->index].ideal;
-    size_t children = 0;
-    for (YarnQueue *child = queue_first_child(parent); child; child = queue_next_sibling(child))
-        children++;
-    QueuePlan **room = ARENA_NEW(&round->monitor->scratch, QueuePlan *, 2 * children);
-    Wanting wanting = {.heap = room, .emptiest = room + children};
+ * of `left` is handed out. */
+static void hand_out(const CapacityMonitor *monitor, const YarnQueue *parent, bool guaranteed,
+                     double *left) {
+    const Sizing *sizing = monitor->sizing;
+    const double *whole = monitor->plans[parent->index].ideal;
+    Wanting wanting = {sizing,
+                       whole,
+                       left,
+                       monitor->heap,
+                       monitor->heap + monitor->rm->tree.queues.count,
+                       .keys = monitor->heap_keys};
     for (YarnQueue *child = queue_first_child(parent); child; child = queue_next_sibling(child)) {
-        QueuePlan *plan = &round->plans[child->index];
-        if (is_some(round, whole, plan->guarantee) != guaranteed) continue;
-        plan->ideal = exceeds(round, whole, plan->held, plan->guarantee)
-                          ? plus(lowest(plan->guarantee, plan->held), plan->untouchable)
-                          : plan->held;
-        left = minus(left, plan->ideal);
-        if (!exceeds(round, whole, plus(plan->held, plan->pending), plan->ideal)) continue;
-        plan->demand = plus(plan->held, plan->unreserved);
-        plan->ceiling = larger(round, whole, plan->held, plan->guarantee);
-        count_in(round, &wanting, plan, 1);
-        want_more(round, whole, &wanting, plan);
+        QueuePlan *plan = &monitor->plans[child->index];
+        if (is_some(sizing, whole, plan->guarantee) != guaranteed) continue;
+        bool is_over = exceeds(sizing, whole, plan->held, plan->guarantee);
+        for (uint32_t r = 0; r < sizing->width; r++) {
+            plan->ideal[r] = is_over ? MIN(plan->guarantee[r], plan->held[r]) + plan->untouchable[r]
+                                     : plan->held[r];
+            left[r] -= plan->ideal[r];
+        }
+        double sum[MAX_RESOURCES];
+        if (!exceeds(sizing, whole, held_and_pending(sizing, plan, sum), plan->ideal)) continue;
+        plan->ceiling = is_over ? plan->held : larger(sizing, whole, plan->held, plan->guarantee);
+        count_in(&wanting, plan, 1);
+        plan->guaranteed = measure(sizing, whole, plan->guarantee);
+        plan->fullness = fullness_of(&wanting, plan);
+        heap_push(&wanting, plan);
     }
-    while (wanting.count > 0 && is_some(round, whole, left))
-        left = serve_emptiest(round, whole, &wanting, left);
-    return left;
+    while (wanting.count > 0 && is_some(sizing, whole, left)) serve_emptiest(&wanting);
+}
+
+/* What a leaf holds above both its ideal size and its guarantee, if it is well above that. */
+static bool find_to_take(const CapacityMonitor *monitor, const QueuePlan *plan, float scale) {
+    const Sizing *sizing = monitor->sizing;
+    const double *whole = monitor->plans[plan->queue->member.parent->index].ideal;
+    double amounts[MAX_RESOURCES];
+    times(sizing, plan->guarantee, 1 + IGNORED_EXCESS, amounts);
+    if (!exceeds(sizing, monitor->cluster, plan->held, amounts)) return false;
+    const double *due =
+        smaller(sizing, whole, held_and_pending(sizing, plan, amounts), plan->guarantee);
+    const double *kept = larger(sizing, whole, due, plan->ideal);
+    if (!exceeds(sizing, whole, plan->held, kept)) return false;
+    for (uint32_t r = 0; r < sizing->width; r++)
+        plan->to_take[r] = trunc((plan->held[r] - kept[r]) * scale);
+    return is_some(sizing, monitor->cluster, plan->to_take);
 }
 
 /* Sets the children's `ideal` and `to_take`, scaled down to what one round allows. */
-static void divide(Round *round, const YarnQueue *parent) {
-    const Amounts *whole = &round->plans[parent->index].ideal;
-    Amounts left = hand_out(round, parent, true, *whole);
-    if (is_some(round, whole, left)) hand_out(round, parent, false, left);
-    Amounts excess = round->none;
+static void divide(const CapacityMonitor *monitor, const YarnQueue *parent) {
+    const Sizing *sizing = monitor->sizing;
+    const double *whole = monitor->plans[parent->index].ideal;
+    double left[MAX_RESOURCES];
+    amounts_copy(left, whole, sizing->width);
+    hand_out(monitor, parent, true, left);
+    if (is_some(sizing, whole, left)) hand_out(monitor, parent, false, left);
+    double excess[MAX_RESOURCES] = {0};
     for (YarnQueue *child = queue_first_child(parent); child; child = queue_next_sibling(child)) {
-        const QueuePlan *plan = &round->plans[child->index];
-        if (exceeds(round, whole, plan->held, plan->ideal))
-            excess = plus(excess, minus(plan->held, plan->ideal));
+        const QueuePlan *plan = &monitor->plans[child->index];
+        if (!exceeds(sizing, whole, plan->held, plan->ideal)) continue;
+        for (uint32_t r = 0; r < sizing->width; r++) excess[r] += plan->held[r] - plan->ideal[r];
     }
-    float scale = exceeds(round, whole, excess, round->allowed)
-                      ? ratio(round, whole, round->allowed, excess)
-                      : 1;
+    float scale = 1;
+    if (exceeds(sizing, whole, excess, monitor->allowed))
+        scale = (float)(measure(sizing, whole, monitor->allowed) / measure(sizing, whole, excess));
     for (YarnQueue *child = queue_first_child(parent); child; child = queue_next_sibling(child)) {
-        QueuePlan *plan = &round->plans[child->index];
-        Amounts due = smaller(round, whole, plus(plan->held, plan->pending), plan->guarantee);
-        Amounts kept = larger(round, whole, due, plan->ideal);
-        plan->to_take = exceeds(round, whole, plan->held, kept)
-                            ? times(minus(plan->held, kept), scale)
-                            : round->none;
+        QueuePlan *plan = &monitor->plans[child->index];
+        plan->gives = child->is_leaf && find_to_take(monitor, plan, scale);
     }
 }
 
-void round_plan(Round *round) {
-    const YarnQueueTree *tree = &round->rm->tree;
-    survey(round, tree->root);
-    round->plans[tree->root->index].ideal = round->cluster;
+void round_plan(CapacityMonitor *monitor) {
+    const ResourceManager *rm = monitor->rm;
+    const YarnQueueTree *tree = &rm->tree;
+    to_grains(monitor->sizing, rm->cluster.total, monitor->survey);
+    times(monitor->sizing, monitor->cluster, CLUSTER_PER_ROUND, monitor->allowed);
+    for (uint32_t i = 0; i < tree->queues.count; i++) survey(monitor, &monitor->plans[i]);
+    if (skip_same_plan(monitor->quiet_rounds, monitor->survey, survey_length(rm))) return;
+    add_up(monitor, tree->root);
+    amounts_copy(monitor->plans[tree->root->index].ideal, monitor->cluster, rm->width);
     for (uint32_t i = 0; i < tree->queues.count; i++)
-        if (!tree->queues.at[i]->is_leaf) divide(round, tree->queues.at[i]);
+        if (!tree->queues.at[i]->is_leaf) divide(monitor, tree->queues.at[i]);
+}
+
+const double *round_to_take(const CapacityMonitor *monitor, const YarnQueue *leaf) {
+    const QueuePlan *plan = &monitor->plans[leaf->index];
+    return plan->gives ? plan->to_take : NULL;
 }

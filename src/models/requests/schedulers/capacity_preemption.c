@@ -1,7 +1,6 @@
 /* Hadoop's ProportionalCapacityPreemptionPolicy. Each round works out every queue's ideal size, and
  * picks victims, bit by bit, in the leaves that are well above both that and their guarantee. It
  * pays no heed to nodes. A victim is warned, and is killed if it is picked again after the wait. */
-#include "models/requests/fast/skips.h"
 #include "models/requests/schedulers/capacity_round.h"
 #include "models/requests/schedulers/ranking.h"
 
@@ -9,30 +8,37 @@
 
 /* Hadoop's defaults. */
 #define PERIOD (3 * TIME_SECOND)
-#define IGNORED_EXCESS 0.1
 #define EXCESS_PER_ROUND 0.2
-#define CLUSTER_PER_ROUND 0.1F
 
 /* Victims. `wanted` is what their leaf has yet to give in this round. */
 
-static bool wants_more(const Round *round, const Amounts *wanted) {
-    return is_some(round, &round->cluster, *wanted);
+static bool wants_more(const CapacityMonitor *monitor, const double *wanted) {
+    return is_some(monitor->sizing, monitor->cluster, wanted);
 }
 
 /* Returns whether the container helps, and the round can afford it; and if so, counts it. */
-static bool take(Round *round, Amounts *wanted, const YarnSize *container) {
-    Amounts size = in_grains(round, container->amounts);
-    if (!wants_more(round, wanted) || !amounts_fit(size.at, round->allowed.at, round->rm->width) ||
-        !exceeds(round, &round->cluster, positive(*wanted), beyond(*wanted, size)))
-        return false;
-    *wanted = minus(*wanted, size);
-    round->allowed = minus(round->allowed, size);
+static bool take(CapacityMonitor *monitor, double *wanted, const YarnSize *container) {
+    const Sizing *sizing = monitor->sizing;
+    double size[MAX_RESOURCES];
+    double before[MAX_RESOURCES];
+    double after[MAX_RESOURCES];
+    to_grains(sizing, container->amounts, size);
+    if (!amounts_fit(size, monitor->allowed, sizing->width)) return false;
+    for (uint32_t r = 0; r < sizing->width; r++) {
+        before[r] = MAX(wanted[r], 0);
+        after[r] = MAX(wanted[r] - size[r], 0);
+    }
+    if (!exceeds(sizing, monitor->cluster, before, after)) return false;
+    amounts_add(wanted, size, -1, sizing->width);
+    amounts_add(monitor->allowed, size, -1, sizing->width);
     return true;
 }
 
-static bool pick(Round *round, Amounts *wanted, Container *container) {
-    if (!container_is_preemptible(container) || !take(round, wanted, container->size)) return false;
-    VECTOR_PUSH(round->picked, (Victim){container, container->serial});
+static bool pick(CapacityMonitor *monitor, double *wanted, Container *container) {
+    if (!wants_more(monitor, wanted) || !container_is_preemptible(container) ||
+        !take(monitor, wanted, container->size))
+        return false;
+    VECTOR_PUSH(monitor->picked, (Victim){container, container->serial});
     return true;
 }
 
@@ -56,22 +62,22 @@ static int compare_containers(const void *left, const void *right) {
 }
 
 /* Its reservations, which go at once; then its containers of the lowest priority, newest first. */
-static void pick_in_application(Round *round, Amounts *wanted, const YarnApp *app) {
-    GPtrArray *items = round->monitor->holdings;
+static void pick_in_application(CapacityMonitor *monitor, double *wanted, const YarnApp *app) {
+    GPtrArray *items = monitor->holdings;
     g_ptr_array_set_size(items, 0);
     for (YarnNode *node = app->reserved_nodes.first; node; node = node->among_reserved.next)
         g_ptr_array_add(items, node);
     g_ptr_array_sort(items, compare_reservations);
-    for (unsigned i = 0; i < items->len && wants_more(round, wanted); i++) {
+    for (unsigned i = 0; i < items->len && wants_more(monitor, wanted); i++) {
         YarnNode *node = items->pdata[i];
-        take(round, wanted, node->reserved_size);
-        VECTOR_PUSH(round->unreserved, node);
+        take(monitor, wanted, node->reserved_size);
+        VECTOR_PUSH(monitor->unreserved, node);
     }
     g_ptr_array_set_size(items, 0);
     for (Container *at = app->containers.first; at != NULL; at = at->in_app.next)
         if (at != app->master) g_ptr_array_add(items, at);
     g_ptr_array_sort(items, compare_containers);
-    for (unsigned i = 0; i < items->len; i++) pick(round, wanted, items->pdata[i]);
+    for (unsigned i = 0; i < items->len; i++) pick(monitor, wanted, items->pdata[i]);
 }
 
 static int compare_last_first(const void *left, const void *right, void *rm) {
@@ -80,35 +86,32 @@ static int compare_last_first(const void *left, const void *right, void *rm) {
     return sort_key_before(&a, &b) - sort_key_before(&b, &a);
 }
 
-static Amounts due_this_round(Amounts excess) {
-    EACH(excess, to_whole(excess.round, (float)(excess.at[r] * EXCESS_PER_ROUND)));
-}
-
 /* From the last application in its order; and then masters, down to their share. */
-static void pick_in_leaf(Round *round, const YarnQueue *leaf) {
-    ResourceManager *rm = round->rm;
-    const QueuePlan *plan = &round->plans[leaf->index];
-    Amounts wanted = plan->to_take;
-    if (!exceeds(round, &round->cluster, plan->held, times(plan->guarantee, 1 + IGNORED_EXCESS)) ||
-        !wants_more(round, &wanted))
-        return;
-    wanted = due_this_round(wanted);
-    GPtrArray *apps = round->monitor->holders;
+static void pick_in_leaf(CapacityMonitor *monitor, const YarnQueue *leaf, const double *to_take) {
+    ResourceManager *rm = monitor->rm;
+    const Sizing *sizing = monitor->sizing;
+    double wanted[MAX_RESOURCES];
+    for (uint32_t r = 0; r < sizing->width; r++)
+        wanted[r] = to_whole(sizing, (float)(to_take[r] * EXCESS_PER_ROUND));
+    GPtrArray *apps = monitor->holders;
     g_ptr_array_set_size(apps, 0);
-    for (YarnApp *app = NULL;
-         (app = capacity_next_holder(round->monitor->claims, leaf, app)) != NULL;)
+    for (YarnApp *app = NULL; (app = capacity_next_holder(monitor->claims, leaf, app)) != NULL;)
         g_ptr_array_add(apps, app);
     g_ptr_array_sort_with_data(apps, compare_last_first, rm);
-    for (unsigned i = 0; i < apps->len && wants_more(round, &wanted); i++)
-        pick_in_application(round, &wanted, apps->pdata[i]);
+    for (unsigned i = 0; i < apps->len && wants_more(monitor, wanted); i++)
+        pick_in_application(monitor, wanted, apps->pdata[i]);
     if (!admission_limits_masters(rm, leaf)) return;
-    Amounts kept = times(plan->guarantee, (float)leaf->config.master_share);
+    double kept[MAX_RESOURCES];
+    double all[MAX_RESOURCES];
+    to_grains(sizing, leaf->guarantee, kept);
+    times(sizing, kept, (float)leaf->config.master_share, kept);
     uint32_t masters = leaf->masters;
     for (unsigned i = 0; i < apps->len; i++) {
         Container *master = ((YarnApp *)apps->pdata[i])->master;
-        Amounts all = times(in_grains(round, rm->master->amounts), masters);
-        if (master != NULL && exceeds(round, &round->cluster, all, kept))
-            masters -= pick(round, &wanted, master);
+        to_grains(sizing, rm->master->amounts, all);
+        times(sizing, all, masters, all);
+        if (master != NULL && exceeds(sizing, monitor->cluster, all, kept))
+            masters -= pick(monitor, wanted, master);
     }
 }
 
@@ -124,10 +127,13 @@ static void warn_or_kill(ResourceManager *rm, Victim victim, Victims *victims) {
 
 CapacityMonitor *capacity_monitor_new(ResourceManager *rm) {
     CapacityMonitor *monitor = ARENA_NEW(&rm->arena, CapacityMonitor, 1);
+    monitor->rm = rm;
+    monitor->sizing = &rm->config.sizing;
     monitor->claims = capacity_claims_new(rm);
     monitor->quiet_rounds = skip_new(rm, SHORTCUT_QUIET_ROUNDS);
     monitor->holders = g_ptr_array_new();
     monitor->holdings = g_ptr_array_new();
+    round_set_up(monitor);
     return monitor;
 }
 
@@ -136,7 +142,8 @@ void capacity_monitor_free(CapacityMonitor *monitor) {
     skip_free(monitor->quiet_rounds);
     g_ptr_array_unref(monitor->holders);
     g_ptr_array_unref(monitor->holdings);
-    arena_clear(&monitor->scratch);
+    g_free(monitor->picked.at);
+    g_free(monitor->unreserved.at);
 }
 
 void capacity_monitor_note(CapacityMonitor *monitor, YarnApp *app) {
@@ -151,22 +158,18 @@ static void find_victims(ResourceManager *rm, Victims *victims) {
     if (skip_quiet_round(quiet_rounds(rm))) return;
     const YarnQueueTree *tree = &rm->tree;
     CapacityMonitor *monitor = ((CapacityState *)rm->scheduler_state)->monitor;
-    arena_reset(&monitor->scratch);
-    QueuePlan *plans = ARENA_NEW(&monitor->scratch, QueuePlan, tree->queues.count);
-    Round round = {rm, monitor, plans, .none = {(double[MAX_RESOURCES]){0}, &round}};
-    round.cluster = in_grains(&round, rm->cluster.total);
-    round.allowed = times(round.cluster, CLUSTER_PER_ROUND);
-    round_plan(&round);
+    monitor->picked.count = monitor->unreserved.count = 0;
+    round_plan(monitor);
     for (uint32_t i = 0; i < tree->queues.count; i++) {
         capacity_of(rm, tree->queues.at[i])->visits++;
-        if (i > 0 && tree->queues.at[i]->is_leaf) pick_in_leaf(&round, tree->queues.at[i]);
+        const double *to_take = round_to_take(monitor, tree->queues.at[i]);
+        if (to_take != NULL) pick_in_leaf(monitor, tree->queues.at[i], to_take);
     }
-    if (round.picked.count == 0) skip_note_round(quiet_rounds(rm));
-    for (uint32_t i = 0; i < round.unreserved.count; i++)
-        node_unreserve(rm, round.unreserved.at[i]);
-    for (uint32_t i = 0; i < round.picked.count; i++) warn_or_kill(rm, round.picked.at[i], victims);
-    g_free(round.picked.at);
-    g_free(round.unreserved.at);
+    if (monitor->picked.count == 0) skip_note_round(quiet_rounds(rm));
+    for (uint32_t i = 0; i < monitor->unreserved.count; i++)
+        node_unreserve(rm, monitor->unreserved.at[i]);
+    for (uint32_t i = 0; i < monitor->picked.count; i++)
+        warn_or_kill(rm, monitor->picked.at[i], victims);
 }
 
 static Time next_round(const ResourceManager *rm, Time next) {

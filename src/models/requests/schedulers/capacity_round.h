@@ -1,114 +1,65 @@
-/* One round of the capacity scheduler's preemption, and its arithmetic. It is private to
- * capacity_ideal.c, which plans the round, and capacity_preemption.c, which picks the victims. */
+/* One round of the capacity scheduler's preemption, and its arithmetic, which is in grains. It is
+ * private to capacity_ideal.c, which plans the round, and capacity_preemption.c, which picks the
+ * victims. */
 #pragma once
 
+#include "models/requests/fast/skips.h"
 #include "models/requests/schedulers/capacity_claims.h"
 #include "models/requests/schedulers/capacity_limits.h"
 
-typedef struct Round Round;
+typedef struct QueuePlan QueuePlan;
 
-/* Amounts as values, as there is much arithmetic here. They are in grains, and last for a round. */
-typedef struct {
-    const double *at;
-    Round *round;
-} Amounts;
-
-typedef struct {
-    const YarnQueue *queue;
-    Amounts held, guarantee, maximum;
-    Amounts pending, unreserved; /* Within the user limit; and that, less what is reserved. */
-    Amounts spare;               /* Above its guarantee, and above that of a leaf below it. */
-    Amounts untouchable;         /* The rest of what is above its guarantee. */
-    Amounts ideal, to_take;
-    Amounts demand, ceiling; /* What it holds and wants; the most that a leaf's ideal may be. */
-    Amounts offer;           /* The last that it was made. */
-    float part, fullness;    /* Its guarantee in the cluster; its ideal size in its guarantee. */
-} QueuePlan;
-
+/* It serves one round after another. */
 struct CapacityMonitor {
-    CapacityClaims *claims;
-    struct YarnSkip *quiet_rounds;
-    Arena scratch;                 /* Of one round. */
-    GPtrArray *holders, *holdings; /* Of the leaf and the application whose turn it is to give. */
-};
-
-struct Round {
     ResourceManager *rm;
-    CapacityMonitor *monitor;
+    const Sizing *sizing;
+    CapacityClaims *claims;
+    YarnSkip *quiet_rounds;
+
     QueuePlan *plans; /* By the index of a queue. */
-    Amounts none, cluster;
-    Amounts allowed; /* What the round may still take. */
+    double *survey;   /* All that they are worked out from: the cluster, and then each queue. */
+    QueuePlan **heap;
+    uint32_t *heap_keys;
+
+    const double *cluster;
+    double allowed[MAX_RESOURCES]; /* What the round may still take. */
+    GPtrArray *holders, *holdings; /* Of the leaf and the application whose turn it is to give. */
     Victims picked;
     VECTOR(YarnNode *) unreserved;
 };
 
-/* The body of a function whose result is that expression, for each resource `r`. */
-#define EACH(like, expression)                                                                     \
-    uint32_t width = (like).round->rm->width;                                                      \
-    double *result = ARENA_NEW(&(like).round->monitor->scratch, double, width);                    \
-    for (uint32_t r = 0; r < width; r++) result[r] = (expression);                                 \
-    return ((Amounts){result, (like).round})
-
-static inline Amounts plus(Amounts a, Amounts b) {
-    EACH(a, a.at[r] + b.at[r]);
+/* The memory calculator looks at nothing else. The two arrays may be one. */
+static inline void to_grains(const Sizing *sizing, const double *steps, double *grains) {
+    for (uint32_t r = 0; r < sizing->width; r++)
+        grains[r] = sizing->calculator == CALCULATOR_DOMINANT || r == sizing->mem
+                        ? steps[r] / sizing->grain[r]
+                        : 0;
 }
 
-static inline Amounts minus(Amounts a, Amounts b) {
-    EACH(a, a.at[r] - b.at[r]);
-}
-
-static inline Amounts lowest(Amounts a, Amounts b) {
-    EACH(a, MIN(a.at[r], b.at[r]));
-}
-
-static inline Amounts positive(Amounts a) {
-    EACH(a, MAX(a.at[r], 0));
-}
-
-static inline Amounts beyond(Amounts a, Amounts b) {
-    EACH(a, MAX(a.at[r] - b.at[r], 0));
-}
-
-static inline Amounts times(Amounts a, double factor) {
-    EACH(a, trunc(a.at[r] * factor));
-}
-
-/* The memory calculator looks at nothing else. */
-static inline Amounts in_grains(const Round *round, const double *amounts) {
-    const Sizing *sizing = &round->rm->config.sizing;
-    EACH(round->none, sizing->calculator == CALCULATOR_DOMINANT || r == sizing->mem
-                          ? amounts[r] / sizing->grain[r]
-                          : 0);
+static inline void times(const Sizing *sizing, const double *a, double factor, double *product) {
+    for (uint32_t r = 0; r < sizing->width; r++) product[r] = trunc(a[r] * factor);
 }
 
 /* By their shares of `whole`, which need no dividing if it is larger in no resource. */
-static inline bool exceeds(const Round *round, const Amounts *whole, Amounts a, Amounts b) {
-    const Sizing *sizing = &round->rm->config.sizing;
-    return !amounts_fit(a.at, b.at, sizing->width) &&
-           calculator_compare(sizing, sizing->calculator, whole->at, a.at, b.at) > 0;
+static inline bool exceeds(const Sizing *sizing, const double *whole, const double *a,
+                           const double *b) {
+    return !amounts_fit(a, b, sizing->width) &&
+           calculator_compare(sizing, sizing->calculator, whole, a, b) > 0;
 }
 
 /* Whether it exceeds nothing at all. */
-static inline bool is_some(const Round *round, const Amounts *whole, Amounts a) {
-    const Sizing *sizing = &round->rm->config.sizing;
-    if (sizing->calculator == CALCULATOR_MEMORY) return a.at[sizing->mem] > 0;
+static inline bool is_some(const Sizing *sizing, const double *whole, const double *a) {
+    if (sizing->calculator == CALCULATOR_MEMORY) return a[sizing->mem] > 0;
     for (uint32_t r = 0; r < sizing->width; r++)
-        if (whole->at[r] > 0 && a.at[r] > 0) return true;
+        if (whole[r] > 0 && a[r] > 0) return true;
     return false;
 }
 
-static inline Amounts smaller(const Round *round, const Amounts *whole, Amounts a, Amounts b) {
-    return exceeds(round, whole, a, b) ? b : a;
+static inline double to_whole(const Sizing *sizing, double amount) {
+    return sizing->calculator == CALCULATOR_MEMORY ? trunc(amount + 0.5) : ceil(amount);
 }
 
-static inline Amounts larger(const Round *round, const Amounts *whole, Amounts a, Amounts b) {
-    return exceeds(round, whole, b, a) ? b : a;
-}
-
-static inline double to_whole(const Round *round, double amount) {
-    bool by_memory = round->rm->config.sizing.calculator == CALCULATOR_MEMORY;
-    return by_memory ? trunc(amount + 0.5) : ceil(amount);
-}
-
-/* Fills in the plan of every queue. */
-void round_plan(Round *round);
+void round_set_up(CapacityMonitor *monitor);
+void round_plan(CapacityMonitor *monitor); /* It sets `cluster` and `allowed` too. */
+/* What the plan is to take from a leaf; NULL if that is nothing, or its excess is ignored. */
+const double *round_to_take(const CapacityMonitor *monitor, const YarnQueue *leaf);

@@ -44,6 +44,18 @@ static int compare_numbers(double a, double b) {
     return (a > b) - (a < b);
 }
 
+/* Out of line, so that its caller stays small enough to be inlined. */
+__attribute__((noinline)) static int compare_all_shares(uint32_t width, const double *cluster,
+                                                        const double *a, const double *b) {
+    double of_a[MAX_RESOURCES];
+    double of_b[MAX_RESOURCES];
+    uint32_t count = descending_shares(width, cluster, a, of_a);
+    uint32_t count_b = descending_shares(width, cluster, b, of_b);
+    for (uint32_t i = 0; i < count && i < count_b; i++)
+        if (of_a[i] != of_b[i]) return compare_numbers(of_a[i], of_b[i]);
+    return 0;
+}
+
 int calculator_compare(const Sizing *sizing, Calculator calculator, const double *cluster,
                        const double *a, const double *b) {
     if (calculator == CALCULATOR_MEMORY) return compare_numbers(a[sizing->mem], b[sizing->mem]);
@@ -55,13 +67,7 @@ int calculator_compare(const Sizing *sizing, Calculator calculator, const double
         top_b = MAX(top_b, b[r] / cluster[r]);
     }
     if (top_a != top_b) return compare_numbers(top_a, top_b); /* Mostly that spares the sort. */
-    double of_a[MAX_RESOURCES];
-    double of_b[MAX_RESOURCES];
-    uint32_t count = descending_shares(sizing->width, cluster, a, of_a);
-    uint32_t count_b = descending_shares(sizing->width, cluster, b, of_b);
-    for (uint32_t i = 0; i < count && i < count_b; i++)
-        if (of_a[i] != of_b[i]) return compare_numbers(of_a[i], of_b[i]);
-    return 0;
+    return compare_all_shares(sizing->width, cluster, a, b);
 }
 
 double calculator_measure(const Sizing *sizing, Calculator calculator, const double *cluster,
