@@ -115,6 +115,7 @@ void allocator_hold(Allocator *allocator, AccountId account, AgentId agent, Bag 
 
 void allocator_grant(Allocator *allocator, AccountId account, AgentId agent, Bag *resources) {
     g_assert(present_agent(allocator, agent) && allocator->state.sorter->clients[account].tenant);
+    batch_pass_release(allocator->batch, agent);
     allocator_hold(allocator, account, agent, resources);
     agent_sleep_wake_all(allocator->sleep);
 }

@@ -8,14 +8,17 @@
 #include "models/offers/hierarchical/state/role_quotas.h"
 
 enum {
-    NO_ROW = FILTER_CACHE_ROWS,
-    LOOKAHEAD = 16, /* By how many turns an agent's summary is prefetched. */
+    LOOKAHEAD = 16,     /* By how many turns an agent's summary is prefetched. */
+    MOST_GRANTS = 4096, /* Then all are handed back. */
 };
 
-typedef struct {
-    RowSet takers;     /* The clients that have no filter on it; none if it is special. */
-    uint32_t decliner; /* A row, or NO_ROW. */
-} AgentTurn;
+typedef struct { /* An active account, in the pass under way. */
+    OfferOutlook outlook;
+    AccountId account;
+    uint16_t grant;     /* In `grants`. */
+    uint32_t offers;    /* That it has declined in this pass. */
+    FilterGroup *group; /* For their filters; or NULL. */
+} Decliner;
 
 struct BatchPass {
     AllocatorState *state;
@@ -23,17 +26,23 @@ struct BatchPass {
     AgentSleep *sleep;
     FilterCache cache;
     /* By AgentId. A settled agent is ordinary, offerable and unchanged since its `amounts` were
-     * read, and no filter in its list stands in the way. */
+     * read, and no filter in its list stands in the way unless the cache has a copy. */
     bool *is_settled;
-    double *amounts;  /* What is available: by agent, then by resource. */
-    AgentTurn *turns; /* In this pass. */
-    AgentId *shuffled;
+    bool *is_new;      /* Its `amounts` were read at its last summary. */
+    double *amounts;   /* What is available: by agent, then by resource. */
+    AgentId *shuffled; /* The agents of this pass. */
 
-    /* The active accounts of the pass under way, by their rows in the cache. */
+    /* An agent's last grant, as an index into `grants`; with 0 it is in the agent table. That takes
+     * an eighth of the space, which lets a pass over many more agents stay within the cache. */
+    uint16_t *last_grant;
+    AgentGrant grants[MOST_GRANTS];
+    uint16_t grant_count;
+
+    /* The active accounts, by their rows in the cache. */
     Contest contest;
     RowSet everyone;
     RowSet foreseen; /* Those whose outlook holds. */
-    OfferOutlook outlooks[FILTER_CACHE_ROWS];
+    Decliner decliners[FILTER_CACHE_ROWS];
 };
 
 BatchPass *batch_pass_new(AllocatorState *state, ImmediateDecline *decline, SortedClients *sorted,
@@ -46,13 +55,14 @@ BatchPass *batch_pass_new(AllocatorState *state, ImmediateDecline *decline, Sort
                          .decline = decline,
                          .sleep = sleep,
                          .is_settled = STATE_NEW(state, bool, agents),
+                         .is_new = STATE_NEW(state, bool, agents),
                          .amounts = STATE_NEW(state, double, agents * state->width),
-                         .turns = STATE_NEW(state, AgentTurn, agents),
+                         .last_grant = STATE_NEW(state, uint16_t, agents),
                          .shuffled = STATE_NEW(state, AgentId, agents + LOOKAHEAD),
                          .contest = {.sorted = sorted}};
     filter_cache_init(&batch->cache, state);
     for (uint32_t row = 0; row < FILTER_CACHE_ROWS; row++)
-        batch->outlooks[row].least = STATE_NEW(state, double, state->width);
+        batch->decliners[row].outlook.least = STATE_NEW(state, double, state->width);
     return batch;
 }
 
@@ -68,9 +78,16 @@ void batch_pass_note_activation(BatchPass *batch) {
     if (batch != NULL) memset(batch->is_settled, 0, batch->state->options.agent_count);
 }
 
+static void release_last_grant(BatchPass *batch, AgentId id) {
+    if (batch->last_grant[id] != 0)
+        batch->state->agents->last_grants[id] = batch->grants[batch->last_grant[id]];
+    batch->last_grant[id] = 0;
+}
+
 void batch_pass_release(BatchPass *batch, AgentId id) {
     if (batch == NULL || batch->everyone == 0) return; /* It has never run. */
     filter_cache_flush(&batch->cache, id);
+    release_last_grant(batch, id);
     batch->is_settled[id] = false;
 }
 
@@ -83,10 +100,18 @@ static bool begin(BatchPass *batch) {
     for (uint32_t i = 0; i < sorted->count; i++)
         if (!sorter_takes_any_agent(state->sorter, sorted->order[i]->account)) return false;
     filter_cache_expire(&batch->cache);
+    if (batch->grant_count + sorted->count >= MOST_GRANTS) {
+        for (AgentId id = 0; id < state->options.agent_count; id++) release_last_grant(batch, id);
+        batch->grant_count = 0;
+    }
     batch->everyone = batch->foreseen = 0;
     for (uint32_t i = 0; i < sorted->count; i++) {
-        uint32_t row = filter_cache_row(&batch->cache, sorted->order[i]->account);
+        AccountId account = sorted->order[i]->account;
+        uint32_t row = filter_cache_row(&batch->cache, account);
         batch->contest.clients[row] = sorted->order[i];
+        batch->grants[++batch->grant_count] = (AgentGrant){state->now, account};
+        batch->decliners[row] =
+            (Decliner){batch->decliners[row].outlook, account, batch->grant_count, 0, NULL};
         batch->everyone |= 1U << row;
     }
     contest_begin(&batch->contest, batch->everyone);
@@ -94,72 +119,65 @@ static bool begin(BatchPass *batch) {
 }
 
 static AccountId account_of(const BatchPass *batch, uint32_t row) {
-    return batch->contest.clients[row]->account;
+    return batch->decliners[row].account;
 }
 
-/* First, in the order of the agents' records: who could be offered each. */
+/* Of the account's filters on all that is available, in the list that is being visited; or 0. */
+static Time last_expiry(const AllocatorState *state, AgentId id, AccountId account) {
+    const Bag *available = state->agents->at[id].available;
+    Time last = offer_filters_until(state->filters, id, account, available);
+    if (last == 0) return 0;
+    VECTOR_FOREACH (filter, state->filters->on_agent[id])
+        if (filter->account == account && filter->expiry > last &&
+            bag_contains(filter->refused, available))
+            last = filter->expiry;
+    return last;
+}
 
-/* The clients with a filter in the agent's list on all that is available. `*until` comes down to
- * the first expiry among those. */
-static RowSet find_listed(const BatchPass *batch, AgentId id, Time *until) {
+/* The clients with a filter on all that is available, in the agent's list alone. `*until` comes
+ * down to the first expiry among those. If it `copies`, it leaves out those that the cache takes.
+ */
+static RowSet find_listed(BatchPass *batch, AgentId id, bool copies, Time *until) {
     const AllocatorState *state = batch->state;
     RowSet listed = 0;
     if (state->filters->on_agent[id].count == 0) return listed;
     offer_filters_begin_visit(state->filters, id);
-    for (RowSet rest = batch->everyone; rest != 0; rest &= rest - 1) {
-        Time expiry =
-            offer_filters_until(state->filters, id, account_of(batch, row_set_first(rest)),
-                                state->agents->at[id].available);
-        if (expiry == 0) continue;
+    for (RowSet rest = batch->everyone & ~batch->cache.filtered[id]; rest != 0; rest &= rest - 1) {
+        uint32_t row = row_set_first(rest);
+        Time expiry = last_expiry(state, id, account_of(batch, row));
+        if (expiry == 0 || (copies && filter_cache_copy(&batch->cache, id, row, expiry))) continue;
         listed |= rest & -rest;
         *until = MIN(*until, expiry);
     }
     return listed;
 }
 
-/* For an agent that is not settled, or has no taker. Returns whether it needs a turn; if not, it
- * goes to sleep. */
-static bool summarize(BatchPass *batch, AgentId id) {
+/* For an ordinary agent that is not settled, or has no taker. Returns the clients that have no
+ * filter on it; with none, it goes to sleep. It is out of line so that the loop keeps its
+ * registers. */
+__attribute__((noinline)) static RowSet summarize(BatchPass *batch, AgentId id) {
     const AllocatorState *state = batch->state;
     const AgentEntry *agent = &state->agents->at[id];
-    AgentTurn *turn = &batch->turns[id];
-    turn->takers = 0;
     Time until = TIME_FOREVER;
     if (!batch->is_settled[id] && agent->offerable) {
-        if (agent->is_special) return true;
-        if (!filter_cache_refresh(&batch->cache, id))
+        bool has_stayed = filter_cache_refresh(&batch->cache, id);
+        if (!has_stayed)
             bag_amounts(agent->available, state->width, &batch->amounts[(size_t)id * state->width]);
-        RowSet listed = find_listed(batch, id, &until);
+        /* One that has stayed the same for a pass is likely to stay so for many. */
+        RowSet listed = find_listed(batch, id, has_stayed && batch->is_new[id], &until);
+        batch->is_new[id] = !has_stayed;
         batch->is_settled[id] = listed == 0;
-        turn->takers = batch->everyone & ~(listed | batch->cache.filtered[id]);
-        if (turn->takers != 0) return true;
+        RowSet takers = batch->everyone & ~(listed | batch->cache.filtered[id]);
+        if (takers != 0) return takers;
     }
     if (batch->cache.filtered[id] != 0) until = MIN(until, batch->cache.earliest_expiry);
     agent_sleep_until(batch->sleep, id, until);
-    return false;
+    return 0;
 }
-
-/* Keeps those of the agents that need a turn, and returns how many they are. */
-static uint32_t find_takers(BatchPass *batch, AgentId *agents, uint32_t count) {
-    const bool *is_settled = batch->is_settled;
-    const RowSet *filtered = batch->cache.filtered;
-    AgentTurn *turns = batch->turns;
-    RowSet everyone = batch->everyone;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        AgentId id = agents[i];
-        RowSet takers = everyone & ~filtered[id];
-        turns[id] = (AgentTurn){takers, NO_ROW};
-        if (G_LIKELY(is_settled[id] && takers != 0) || summarize(batch, id)) agents[kept++] = id;
-    }
-    return kept;
-}
-
-/* Then, in the shuffled order: who is. */
 
 static void foresee(BatchPass *batch, uint32_t row) {
     OfferResponder *responder = batch->state->run.responder;
-    responder->foresee(responder, account_of(batch, row), &batch->outlooks[row]);
+    responder->foresee(responder, account_of(batch, row), &batch->decliners[row].outlook);
     batch->foreseen |= 1U << row;
 }
 
@@ -169,87 +187,71 @@ static bool charge_quota(const BatchPass *batch, uint32_t row, const double *amo
     return role_quotas_charge_whole(state->quotas, role, amounts);
 }
 
+/* For a decliner with no group yet. Where the cache has no space for one, it goes to the list. */
+static void add_first_filter(BatchPass *batch, uint32_t row, AgentId id) {
+    const AllocatorState *state = batch->state;
+    Decliner *decliner = &batch->decliners[row];
+    Time expiry = offer_filters_start(state->filters, decliner->account, decliner->outlook.refuse);
+    decliner->group = filter_cache_group(&batch->cache, row, expiry);
+    if (decliner->group != NULL) {
+        filter_cache_add(&batch->cache, decliner->group, id);
+        return;
+    }
+    offer_filters_add(state->filters, id, decliner->account, state->agents->at[id].available,
+                      expiry);
+    batch->is_settled[id] = false;
+}
+
 /* Goes on for as long as each agent is granted whole and declined. Returns the first that needs the
- * rule's visit, or `end`. */
-static const AgentId *decline_from(BatchPass *batch, const AgentId *next, const AgentId *end) {
-    AgentTurn *turns = batch->turns;
+ * rule's visit, or `end`. It is out of line for the same reason as `summarize`. */
+__attribute__((noinline)) static const AgentId *decline_from(BatchPass *batch, const AgentId *next,
+                                                             const AgentId *end) {
+    const RowSet *filtered = batch->cache.filtered;
     const double *all_amounts = batch->amounts;
     uint32_t width = batch->state->width;
     bool has_quotas = role_quotas_exist(batch->state->quotas);
     for (; next < end; next++) {
-        prefetch(&turns[next[LOOKAHEAD]]);
+        AgentId id = *next;
+        prefetch(&filtered[next[LOOKAHEAD]]);
         prefetch(&all_amounts[(size_t)next[LOOKAHEAD] * width]);
-        AgentTurn *turn = &turns[*next];
-        const double *amounts = &all_amounts[(size_t)*next * width];
-        RowSet takers = turn->takers;
-        if (G_UNLIKELY(takers == 0)) break;
+        const double *amounts = &all_amounts[(size_t)id * width];
+        RowSet takers = batch->everyone & ~filtered[id];
+        if (G_UNLIKELY(takers == 0 || !batch->is_settled[id])) {
+            if (batch->state->agents->at[id].is_special) break;
+            takers = summarize(batch, id);
+            if (takers == 0) continue;
+        }
         uint32_t row = contest_winner(&batch->contest, takers);
+        Decliner *decliner = &batch->decliners[row];
         if (G_UNLIKELY((batch->foreseen >> row & 1) == 0)) foresee(batch, row);
-        if (G_UNLIKELY(point_within(batch->outlooks[row].least, amounts, width))) break;
+        if (G_UNLIKELY(point_within(decliner->outlook.least, amounts, width))) break;
         if (G_UNLIKELY(has_quotas) && !charge_quota(batch, row, amounts)) break;
         contest_charge(&batch->contest, takers, row, amounts, width);
-        turn->decliner = row;
+        decliner->offers++;
+        batch->last_grant[id] = decliner->grant;
+        if (G_LIKELY(decliner->group != NULL))
+            filter_cache_add(&batch->cache, decliner->group, id);
+        else if (decliner->outlook.refuse != 0)
+            add_first_filter(batch, row, id);
     }
     return next;
 }
 
-/* Last, in the order of the records again: what the declines leave behind. */
-
-typedef struct {
-    AccountId account;
-    uint32_t offers;
-    Time expiry;        /* Of its filters; 0 if it makes none. */
-    FilterGroup *group; /* NULL unless they go to the cache. */
-} Decliner;
-
-/* It goes by the latest outlook, as a filter that has become needless by then need not be made. */
-static Decliner start_declining(BatchPass *batch, uint32_t row) {
-    Decliner decliner = {.account = account_of(batch, row)};
-    Time refuse = batch->outlooks[row].refuse;
-    if (refuse == 0) return decliner;
-    decliner.expiry = offer_filters_start(batch->state->filters, decliner.account, refuse);
-    decliner.group = filter_cache_group(&batch->cache, row, decliner.expiry);
-    return decliner;
-}
-
-static void record_declines(BatchPass *batch, const AgentId *agents, uint32_t count) {
-    const AllocatorState *state = batch->state;
-    const AgentTurn *turns = batch->turns;
-    AgentGrant *last_grants = state->agents->last_grants;
-    Time now = state->now;
-    Decliner decliners[FILTER_CACHE_ROWS];
-    RowSet started = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        AgentId id = agents[i];
-        uint32_t row = turns[id].decliner;
-        if (row == NO_ROW) continue;
-        Decliner *decliner = &decliners[row];
-        if (G_UNLIKELY((started >> row & 1) == 0)) {
-            *decliner = start_declining(batch, row);
-            started |= 1U << row;
-        }
-        decliner->offers++;
-        last_grants[id] = (AgentGrant){now, decliner->account};
-        if (decliner->group != NULL) {
-            filter_cache_add(&batch->cache, decliner->group, id);
-        } else if (G_UNLIKELY(decliner->expiry != 0)) {
-            offer_filters_add(state->filters, id, decliner->account,
-                              state->agents->at[id].available, decliner->expiry);
-            batch->is_settled[id] = false;
-        }
-    }
-    for (RowSet rest = started; rest != 0; rest &= rest - 1) {
-        const Decliner *decliner = &decliners[row_set_first(rest)];
+static void count_declines(BatchPass *batch) {
+    bool any = false;
+    for (RowSet rest = batch->everyone; rest != 0; rest &= rest - 1) {
+        Decliner *decliner = &batch->decliners[row_set_first(rest)];
         immediate_decline_count(batch->decline, decliner->account, decliner->offers);
+        any |= decliner->offers > 0;
     }
     /* What quota held back from other agents may be granted now that these are free again. */
-    if (started != 0 && role_quotas_exist(state->quotas)) agent_sleep_wake_all(batch->sleep);
+    if (any && role_quotas_exist(batch->state->quotas)) agent_sleep_wake_all(batch->sleep);
 }
 
 bool batch_pass_try(BatchPass *batch, OfferAgentRule *offer_agent, Allocator *allocator) {
     if (batch == NULL || !begin(batch)) return false;
     AllocatorRun *run = &batch->state->run;
-    uint32_t count = find_takers(batch, run->agents.at, run->agents.count);
+    uint32_t count = run->agents.count;
     memcpy(batch->shuffled, run->agents.at, count * sizeof(AgentId));
     agent_order_sort(&run->order, batch->shuffled, count);
     const AgentId *next = batch->shuffled;
@@ -260,6 +262,6 @@ bool batch_pass_try(BatchPass *batch, OfferAgentRule *offer_agent, Allocator *al
         contest_begin(&batch->contest, batch->everyone);
         batch->foreseen = 0;
     }
-    record_declines(batch, run->agents.at, count);
+    count_declines(batch);
     return shortcut_fired(batch->state->options.shortcuts, SHORTCUT_BATCH_PASS);
 }

@@ -18,7 +18,7 @@ void batch_pass_clear(BatchPass *batch);
 void batch_pass_note_change(BatchPass *batch, AgentId id);
 /* A framework may have been given filters while it was inactive. */
 void batch_pass_note_activation(BatchPass *batch);
-/* Hands back the filters that it keeps on the agent, before its list is read or cleared. */
+/* Hands back the agent's filters and last grant, before they are read or changed. */
 void batch_pass_release(BatchPass *batch, AgentId id);
 
 /* Makes the pass that has begun; or returns false, and has granted nothing. */

@@ -4,13 +4,16 @@
 #include "models/offers/hierarchical/state/offer_filters.h"
 #include "models/offers/hierarchical/state/sorter.h"
 
-enum { MOST_GROUPS = 512 }; /* A flush may look at them all. */
+/* A flush may look at them all. Each spares a pass more, the more agents there are. */
+static uint32_t most_groups(const AllocatorState *state) {
+    return CLAMP(state->options.agent_count / 4, 512, 4096);
+}
 
 void filter_cache_init(FilterCache *cache, AllocatorState *state) {
     *cache = (FilterCache){.state = state,
                            .filtered = STATE_NEW(state, RowSet, state->options.agent_count),
                            .refused = STATE_NEW(state, Bag *, state->options.agent_count),
-                           .groups = STATE_NEW(state, FilterGroup, MOST_GROUPS)};
+                           .groups = STATE_NEW(state, FilterGroup, most_groups(state))};
 }
 
 void filter_cache_clear(FilterCache *cache) {
@@ -86,11 +89,22 @@ uint32_t filter_cache_row(FilterCache *cache, AccountId account) {
 
 FilterGroup *filter_cache_group(FilterCache *cache, uint32_t row, Time expiry) {
     AllocatorState *state = cache->state;
-    if (cache->group_count == MOST_GROUPS) return NULL;
+    if (cache->group_count == most_groups(state)) return NULL;
     FilterGroup *group = &cache->groups[cache->group_count++];
     if (group->agents == NULL)
         group->agents = STATE_NEW(state, AgentSet, agent_set_words(state->options.agent_count));
     group->row = row;
     group->expiry = expiry;
     return group;
+}
+
+/* The copy is of less than the filter itself, so a flush adds nothing to what the list refuses. */
+bool filter_cache_copy(FilterCache *cache, AgentId agent, uint32_t row, Time expiry) {
+    for (const FilterGroup *group = cache->groups; group < cache->groups + cache->group_count;
+         group++) {
+        if (group->expiry != expiry || group->row != row) continue;
+        filter_cache_add(cache, group, agent);
+        return true;
+    }
+    return false;
 }

@@ -55,6 +55,9 @@ bool filter_cache_refresh(FilterCache *cache, AgentId agent);
 uint32_t filter_cache_row(FilterCache *cache, AccountId account);
 /* A new one, for filters of the row's account; NULL if there is no space. */
 FilterGroup *filter_cache_group(FilterCache *cache, uint32_t row, Time expiry);
+/* Copies a filter of the agent's list that contains all that is available, if there is a group for
+ * it. Returns whether there is. The preconditions are those of `add`. */
+bool filter_cache_copy(FilterCache *cache, AgentId agent, uint32_t row, Time expiry);
 
 /* The agent must have been refreshed since it last changed, and have no filter of that row. */
 static inline void filter_cache_add(FilterCache *cache, const FilterGroup *group, AgentId agent) {

@@ -2,12 +2,15 @@
 
 /* A network over only a few numbers would favour some orders. */
 enum { FEWEST_BITS = 8 };
+/* To find the place of one agent costs as much as to walk this many. */
+enum { PLACES_PER_AGENT = 4 };
 
 void agent_order_init(AgentOrder *order, uint32_t agent_count, bool shuffles) {
     uint32_t bits = MAX(g_bit_storage(MAX(agent_count, 1) - 1), FEWEST_BITS);
     *order = (AgentOrder){.places = 1U << bits, .low_bits = bits / 2, .shuffles = shuffles};
     order->taken = g_new0(uint64_t, order->places / 64);
-    order->agent_at = g_new(AgentId, order->places);
+    order->agent_at = g_new(AgentId, order->places + 1);
+    order->is_listed = g_new0(bool, order->places);
     for (size_t round = 0; round < SHUFFLE_ROUNDS; round++)
         order->changes[round] = g_new(uint32_t, order->places >> order->low_bits);
 }
@@ -15,6 +18,7 @@ void agent_order_init(AgentOrder *order, uint32_t agent_count, bool shuffles) {
 void agent_order_clear(AgentOrder *order) {
     g_free(order->taken);
     g_free(order->agent_at);
+    g_free(order->is_listed);
     for (size_t round = 0; round < SHUFFLE_ROUNDS; round++) g_free(order->changes[round]);
 }
 
@@ -46,39 +50,45 @@ AgentId agent_order_at(const AgentOrder *order, uint32_t place) {
                        apply_round(order, 1, apply_round(order, 2, apply_round(order, 3, place))));
 }
 
-static void take_place(AgentOrder *order, uint32_t place, AgentId agent) {
-    order->taken[place / 64] |= UINT64_C(1) << place % 64;
-    order->agent_at[place] = agent;
-}
-
-/* `place_of` for many agents: a round has only as many outcomes as a half has values. */
-static void take_places_by_table(AgentOrder *order, const AgentId *agents, uint32_t count) {
+/* `agent_order_at` for every place: a round has only as many outcomes as a half has values. */
+static void sort_many(AgentOrder *order, AgentId *agents, uint32_t count) {
     uint32_t bits = order->low_bits;
-    uint32_t low_mask = (1U << bits) - 1;
+    uint32_t lows = 1U << bits;
+    uint32_t highs = order->places >> bits;
     uint32_t **changes = order->changes;
     for (size_t round = 0; round < SHUFFLE_ROUNDS; round += 2) {
-        for (uint32_t high = 0; high < order->places >> bits; high++)
-            changes[round][high] = apply_round(order, round, high << bits) & low_mask;
-        for (uint32_t low = 0; low <= low_mask; low++)
+        for (uint32_t high = 0; high < highs; high++)
+            changes[round][high] = apply_round(order, round, high << bits) & (lows - 1);
+        for (uint32_t low = 0; low < lows; low++)
             changes[round + 1][low] = apply_round(order, round + 1, low) >> bits;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t high = agents[i] >> bits;
-        uint32_t low = (agents[i] & low_mask) ^ changes[0][high];
-        high ^= changes[1][low];
-        low ^= changes[2][high];
-        high ^= changes[3][low];
-        take_place(order, high << bits | low, agents[i]);
+    bool *is_listed = order->is_listed;
+    for (uint32_t i = 0; i < count; i++) is_listed[agents[i]] = true;
+    AgentId *next = order->agent_at;
+    for (uint32_t place_high = 0; place_high < highs; place_high++) {
+        for (size_t place_low = 0; place_low < lows; place_low++) {
+            uint32_t high = place_high ^ changes[3][place_low];
+            size_t low = place_low ^ changes[2][high];
+            high ^= changes[1][low];
+            *next = high << bits | (uint32_t)(low ^ changes[0][high]);
+            next += is_listed[*next];
+        }
     }
+    memset(is_listed, 0, order->places);
+    memcpy(agents, order->agent_at, count * sizeof *agents);
 }
 
 void agent_order_sort(AgentOrder *order, AgentId *agents, uint32_t count) {
     if (count < 2) return;
-    if (order->shuffles && count > 3U << order->low_bits)
-        take_places_by_table(order, agents, count);
-    else
-        for (uint32_t i = 0; i < count; i++)
-            take_place(order, place_of(order, agents[i]), agents[i]);
+    if (order->shuffles && count > order->places / PLACES_PER_AGENT) {
+        sort_many(order, agents, count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = place_of(order, agents[i]);
+        order->taken[place / 64] |= UINT64_C(1) << place % 64;
+        order->agent_at[place] = agents[i];
+    }
     for (uint32_t word = 0, sorted = 0; sorted < count; word++) {
         for (uint64_t bits = order->taken[word]; bits != 0; bits &= bits - 1)
             agents[sorted++] = order->agent_at[word * 64 + (uint32_t)__builtin_ctzll(bits)];

@@ -15,6 +15,7 @@ typedef struct {
     bool shuffles;
     uint64_t keys[SHUFFLE_ROUNDS];
     uint64_t *taken; /* A bit for each place; all clear between calls. */
+    bool *is_listed; /* By agent; the same. */
     AgentId *agent_at;
     uint32_t
         *changes[SHUFFLE_ROUNDS]; /* Space for what each round does, by the half that it reads. */
