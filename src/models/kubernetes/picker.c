@@ -1,6 +1,7 @@
 #include "models/kubernetes/picker.h"
 
 #include "models/kubernetes/fast/kept_verdicts.h"
+#include "models/kubernetes/fast/score_tree.h"
 #include "models/kubernetes/fast/shortlist.h"
 #include "models/kubernetes/plugins/plugins.h"
 
@@ -21,9 +22,9 @@ typedef struct {
     NodePicker public;
     KubePlugin *plugins[PLUGINS];
     KubePlugin *filters[PLUGINS + 1]; /* Those that this cycle needs, and then NULL. */
-    bool filters_span_nodes;
     Shortlist *shortlist;
     KeptVerdicts *kept;
+    ScoreTree *tree;
     int64_t *verdicts; /* By AgentId: a NodeVerdict, or the sum of the local scores. */
     NodeList unscored; /* The feasible nodes that have no such sum yet. */
 
@@ -45,6 +46,7 @@ NodePicker *picker_new(NodeCache *nodes, PodIndex *pods, const KubeProfile *prof
     own->public.search.random = random_stream(engine->seed, "kubernetes");
     own->shortlist = shortlist_new(nodes);
     own->kept = kept_verdicts_new(nodes);
+    own->tree = score_tree_new(nodes);
     own->unscored.at = OWN_NEW(engine->owner, AgentId, count);
     own->totals = OWN_NEW(engine->owner, int64_t, count);
     for (uint32_t id = 0; id < PLUGINS; id++) {
@@ -63,14 +65,14 @@ void picker_begin(NodePicker *picker, const Ask *ask) {
     cycle->stage = ask->stage;
     cycle->pod = pod_of(ask->stage) != NULL ? pod_of(ask->stage) : &plain_task;
     cycle->feasible.count = 0;
-    own->filters_span_nodes = false;
+    picker->filters_span_nodes = false;
     KubePlugin **next = own->filters;
     for (uint32_t id = 0; id < PLUGINS; id++) {
         KubePlugin *plugin = own->plugins[id];
         if (plugin->filter == NULL || (plugin->prefilter != NULL && !plugin->prefilter(plugin)))
             continue;
         *next++ = plugin;
-        own->filters_span_nodes |= plugin->filter_spans_nodes;
+        picker->filters_span_nodes |= plugin->filter_spans_nodes;
     }
     *next = NULL;
 }
@@ -98,14 +100,16 @@ bool picker_accepts(NodePicker *picker, AgentId node, Refusals *refusals) {
     return *at == NULL;
 }
 
+bool picker_suits(NodePicker *picker, AgentId node) {
+    KubePlugin **at = ((PickerState *)picker)->filters;
+    while (*at != NULL && ((*at)->suppose != NULL || (*at)->filter(*at, node, NULL))) at++;
+    return *at == NULL;
+}
+
 bool picker_has_suitable_node(NodePicker *picker) {
     const NodeCache *nodes = picker->cycle.nodes;
-    for (uint32_t i = 0; i < nodes->count; i++) {
-        KubePlugin **at = ((PickerState *)picker)->filters;
-        while (*at != NULL && ((*at)->suppose != NULL || (*at)->filter(*at, nodes->order[i], NULL)))
-            at++;
-        if (*at == NULL) return true;
-    }
+    for (uint32_t i = 0; i < nodes->count; i++)
+        if (picker_suits(picker, nodes->order[i])) return true;
     return false;
 }
 
@@ -118,14 +122,10 @@ static uint32_t feasible_nodes_wanted(const SchedulingCycle *cycle) {
 }
 
 /* The next search starts after the last node that this one examined. */
-static void find_feasible(PickerState *own) {
+static void find_feasible(PickerState *own, NodeList tried, uint32_t wanted) {
     NodePicker *picker = &own->public;
     const NodeCache *nodes = picker->cycle.nodes;
-    uint32_t wanted = feasible_nodes_wanted(&picker->cycle);
-    NodeList tried = shortlist_nodes(own->shortlist, picker->cycle.ask,
-                                     picker->search.next_start % nodes->count, false);
-    int64_t *verdicts = own->verdicts =
-        kept_verdicts_for(own->kept, &picker->cycle, tried, own->filters_span_nodes);
+    int64_t *verdicts = own->verdicts;
     AgentId *feasible = picker->cycle.feasible.at;
     uint32_t found = own->unscored.count = 0;
     for (uint32_t i = 0; i < tried.count && found < wanted; i++) {
@@ -140,12 +140,13 @@ static void find_feasible(PickerState *own) {
     }
     if (found == wanted) picker->search.next_start = nodes->position[feasible[found - 1]] + 1;
     picker->cycle.feasible.count = found;
-    shortlist_note_found(own->shortlist, found, wanted);
 }
 
-/* Adds the weighted scores of the local plug-ins, or of the others, to the totals. */
-static void run_scores(PickerState *own, bool local) {
+/* Adds the weighted scores of the local plug-ins, or of the others, to the totals. Returns whether
+ * any has given scores. */
+static bool run_scores(PickerState *own, bool local) {
     const SchedulingCycle *cycle = &own->public.cycle;
+    bool any = false;
     for (uint32_t id = 0; id < PLUGINS; id++) {
         KubePlugin *plugin = own->plugins[id];
         int64_t weight = cycle->profile->weights[id];
@@ -153,7 +154,9 @@ static void run_scores(PickerState *own, bool local) {
         own->has_scored[id] = plugin->score(plugin, own->scores[id]);
         uint32_t count = own->has_scored[id] ? cycle->feasible.count : 0;
         for (uint32_t i = 0; i < count; i++) own->totals[i] += weight * own->scores[id][i];
+        any |= own->has_scored[id];
     }
+    return any;
 }
 
 static void add_up_scores(PickerState *own) {
@@ -184,13 +187,35 @@ static AgentId select_host(PickerState *own) {
     return feasible->at[i - 1];
 }
 
+/* With no node to score, the plug-ins only tell whether they would. */
+static bool suits_tree(PickerState *own, NodeList *changed) {
+    own->public.cycle.feasible.count = 0;
+    if (!kept_verdicts_suit_tree(own->kept, changed)) return false;
+    if (!run_scores(own, false)) return true;
+    kept_verdicts_drop_tree(own->kept);
+    return false;
+}
+
 AgentId picker_choose(NodePicker *picker) {
     PickerState *own = (PickerState *)picker;
-    const NodeList *feasible = &picker->cycle.feasible;
-    if (picker->cycle.nodes->count == 0) return NO_ID;
-    nodes_read_requests(picker->cycle.nodes, picker->cycle.stage, &picker->cycle.requests);
-    find_feasible(own);
-    if (feasible->count <= 1) return feasible->count == 1 ? feasible->at[0] : NO_ID;
+    SchedulingCycle *cycle = &picker->cycle;
+    if (cycle->nodes->count == 0) return NO_ID;
+    nodes_read_requests(cycle->nodes, cycle->stage, &cycle->requests);
+    uint32_t wanted = feasible_nodes_wanted(cycle);
+    NodeList tried = shortlist_nodes(own->shortlist, cycle->ask,
+                                     picker->search.next_start % cycle->nodes->count, false);
+    own->verdicts = kept_verdicts_for(own->kept, cycle, tried, picker->filters_span_nodes);
+    NodeList changed;
+    if (suits_tree(own, &changed)) {
+        find_feasible(own, changed, UINT32_MAX);
+        add_up_scores(own);
+        shortlist_note_found(own->shortlist, wanted, wanted); /* No list is needed. */
+        return score_tree_choose(own->tree, own->verdicts, changed, wanted, &picker->search);
+    }
+    find_feasible(own, tried, wanted);
+    shortlist_note_found(own->shortlist, cycle->feasible.count, wanted);
+    if (cycle->feasible.count <= 1)
+        return cycle->feasible.count == 1 ? cycle->feasible.at[0] : NO_ID;
     add_up_scores(own);
     return select_host(own);
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     SchedulingCycle cycle;
     SearchState search;
+    bool filters_span_nodes; /* Some filter of this cycle does. */
 } NodePicker;
 
 /* It borrows all three. The engine owns it. */
@@ -27,7 +28,8 @@ void picker_begin(NodePicker *picker, const Ask *ask);
 /* Whether the filters pass, with the node's nominees of no lower priority taken to be there.
  * `refusals`, unless NULL, gets the reasons of the first that does not. */
 bool picker_accepts(NodePicker *picker, AgentId node, Refusals *refusals);
-/* Whether some node passes those filters that do not depend on its pods. */
+/* Whether the node, or any, passes those filters that do not depend on its pods. */
+bool picker_suits(NodePicker *picker, AgentId node);
 bool picker_has_suitable_node(NodePicker *picker);
 
 /* For a dry run on one node: see KubePlugin. */

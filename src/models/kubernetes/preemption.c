@@ -1,5 +1,6 @@
 #include "models/kubernetes/preemption.h"
 
+#include "models/kubernetes/fast/dry_runs.h"
 #include "models/kubernetes/fast/shortlist.h"
 
 #include <stdlib.h>
@@ -9,23 +10,18 @@ enum { MIN_CANDIDATES = 100, CANDIDATE_PERCENTAGE = 10 };
 struct Preemptor {
     NodePicker *picker;
     Shortlist *shortlist;
+    DryRuns *dry_runs;
     VictimList victims, best; /* Of the node at hand, and of the best so far. */
 };
 
 Preemptor *preemptor_new(NodePicker *picker) {
     Owner *owner = picker->cycle.nodes->engine->owner;
     Preemptor *preemptor = OWN_NEW(owner, Preemptor, 1);
-    *preemptor = (Preemptor){picker, .shortlist = shortlist_new(picker->cycle.nodes)};
+    *preemptor =
+        (Preemptor){picker, shortlist_new(picker->cycle.nodes), .dry_runs = dry_runs_new(picker)};
     OWN_VECTOR(owner, preemptor->victims);
     OWN_VECTOR(owner, preemptor->best);
     return preemptor;
-}
-
-/* Its status.startTime. A pod that names its node may have waited before the run saw it there. */
-static Time start_of(const Task *task) {
-    const JobSpec *job = task->stage->job->spec;
-    bool is_bound = pod_of(task->stage) != NULL && job->stages->constraints->bound_to != NO_ID;
-    return is_bound && task->attempt == 1 ? job->submit + job->recorded_wait : task->start;
 }
 
 /* The highest priority first, then the earliest start. */
@@ -34,7 +30,8 @@ static int by_importance(const void *a, const void *b) {
     const Task *right = *(Task *const *)b;
     if (pod_priority(left->stage) != pod_priority(right->stage))
         return pod_priority(left->stage) > pod_priority(right->stage) ? -1 : 1;
-    if (start_of(left) != start_of(right)) return start_of(left) < start_of(right) ? -1 : 1;
+    if (pod_start_time(left) != pod_start_time(right))
+        return pod_start_time(left) < pod_start_time(right) ? -1 : 1;
     if (left->stage != right->stage) return arrived_before(left->stage, right->stage) ? -1 : 1;
     return left->index < right->index ? -1 : 1;
 }
@@ -78,7 +75,7 @@ static int64_t compare_harm(const VictimList *a, const VictimList *b) {
     int64_t order = (int64_t)pod_priority(a->at[0]->stage) - pod_priority(b->at[0]->stage);
     if (order == 0) order = sum_priorities(a) - sum_priorities(b);
     if (order == 0) order = (int64_t)a->count - b->count;
-    return order != 0 ? order : start_of(b->at[0]) - start_of(a->at[0]);
+    return order != 0 ? order : pod_start_time(b->at[0]) - pod_start_time(a->at[0]);
 }
 
 AgentId preemptor_choose(Preemptor *preemptor, VictimList *victims) {
@@ -93,8 +90,13 @@ AgentId preemptor_choose(Preemptor *preemptor, VictimList *victims) {
     uint32_t wanted = MAX(nodes->count / (100 / CANDIDATE_PERCENTAGE), MIN_CANDIDATES);
     uint32_t found = 0;
     uint32_t ties = 0;
+    preemptor->best.count = 0;
     for (uint32_t i = 0; i < tried.count && found < wanted; i++) {
-        if (!select_victims(picker, tried.at[i], &preemptor->victims)) continue;
+        DryRunOutlook outlook =
+            dry_runs_foresee(preemptor->dry_runs, tried.at[i], &preemptor->best);
+        found += outlook == DRY_RUN_WORSE;
+        if (outlook != DRY_RUN_NEEDED || !select_victims(picker, tried.at[i], &preemptor->victims))
+            continue;
         int64_t order = found++ == 0 ? -1 : compare_harm(&preemptor->victims, &preemptor->best);
         if (order < 0) ties = 0;
         if (order > 0 || random_below(&random, ++ties) > 0) continue;

@@ -2,8 +2,13 @@
 
 #include "base/shortcut.h"
 
+/* So many searches look at every node between them, which pays for filling a tree. */
+enum { PODS_FOR_TREE = 20 };
+
 struct KeptVerdicts {
-    bool enabled;
+    bool enabled, has_tree;
+    uint64_t like_pods; /* In a row, since the verdicts or the tree were dropped. */
+    NodeList changed;   /* What the tree lacks. */
     int64_t *verdicts;
     /* What they are for. With no `pod`, nothing. */
     const Pod *pod;
@@ -19,7 +24,22 @@ KeptVerdicts *kept_verdicts_new(const NodeCache *nodes) {
     kept->enabled = shortcut_enabled(engine->shortcuts, SHORTCUT_KEPT_VERDICTS) &&
                     engine->space->arithmetic == ARITHMETIC_FIXED;
     kept->verdicts = OWN_NEW(engine->owner, int64_t, nodes->cluster->count + 1);
+    kept->has_tree = shortcut_enabled(engine->shortcuts, SHORTCUT_SCORE_TREE);
+    OWN_VECTOR(engine->owner, kept->changed);
     return kept;
+}
+
+static void forget_changed(KeptVerdicts *kept, const NodeCache *nodes) {
+    kept->changed.count = 0;
+    while (kept->changes < nodes->changes) {
+        AgentId node = nodes->recent[kept->changes++ % RECENT_CHANGES];
+        if (kept->verdicts[node] != NODE_UNKNOWN && nodes->engine->agents[node].present)
+            VECTOR_PUSH(kept->changed, node);
+        kept->verdicts[node] = NODE_UNKNOWN;
+    }
+    if (++kept->like_pods != PODS_FOR_TREE) return;
+    kept->changed.count = 0;
+    for (uint32_t i = 0; i < nodes->count; i++) VECTOR_PUSH(kept->changed, nodes->order[i]);
 }
 
 int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, NodeList tried,
@@ -35,13 +55,13 @@ int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, Nod
         kept->priority == spec->priority && memcmp(kept->demand, cycle->ask->demand, size) == 0 &&
         memcmp(kept->requested, cycle->requests.requested, size) == 0 &&
         kept->refreshes == nodes->refreshes && nodes->changes - kept->changes <= RECENT_CHANGES) {
-        while (kept->changes < nodes->changes)
-            kept->verdicts[nodes->recent[kept->changes++ % RECENT_CHANGES]] = NODE_UNKNOWN;
+        forget_changed(kept, nodes);
         shortcut_fired(engine->shortcuts, SHORTCUT_KEPT_VERDICTS);
         return kept->verdicts;
     }
     for (uint32_t i = 0; i < tried.count; i++) kept->verdicts[tried.at[i]] = NODE_UNKNOWN;
     kept->pod = applies && tried.count == nodes->count ? cycle->pod : NULL;
+    kept->like_pods = 0;
     kept->require = require;
     kept->priority = spec->priority;
     memcpy(kept->demand, cycle->ask->demand, size);
@@ -49,4 +69,13 @@ int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, Nod
     kept->changes = nodes->changes;
     kept->refreshes = nodes->refreshes;
     return kept->verdicts;
+}
+
+bool kept_verdicts_suit_tree(const KeptVerdicts *kept, NodeList *changed) {
+    *changed = kept->changed;
+    return kept->has_tree && kept->like_pods >= PODS_FOR_TREE;
+}
+
+void kept_verdicts_drop_tree(KeptVerdicts *kept) {
+    kept->like_pods = 0;
 }

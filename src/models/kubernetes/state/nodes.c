@@ -4,8 +4,11 @@
 #include <stdlib.h>
 
 static void nodes_clear(NodeCache *nodes) {
-    for (AgentId node = 0; node < nodes->cluster->count; node++)
+    for (AgentId node = 0; node < nodes->cluster->count; node++) {
         g_free(nodes->info[node].nominees.at);
+        g_free(nodes->tiers[node].tiers.at);
+        g_free(nodes->tiers[node].loads.at);
+    }
     for (uint32_t slot = 0; slot < nodes->nominations.block_count * SLOTS_PER_BLOCK; slot++)
         g_free(((NodeList *)slots_at(&nodes->nominations, slot))->at);
     slots_clear(&nodes->nominations);
@@ -24,6 +27,7 @@ NodeCache *nodes_new(ClusterState *cluster, Quotas *quotas) {
                          .slots = space_find_resource(engine->space, POD_SLOTS),
                          .info = OWN_NEW(engine->owner, NodeInfo, count),
                          .usage = OWN_NEW(engine->owner, NodeUsage, engine->width * count),
+                         .tiers = OWN_NEW(engine->owner, NodeTiers, count),
                          .nominations = SLOTS_OF(NodeList),
                          .lowest_priority = INT32_MAX,
                          .order = OWN_NEW(engine->owner, AgentId, 2 * count),
@@ -138,6 +142,7 @@ void nodes_charge(NodeCache *nodes, const Task *task, int sign) {
     cluster_charge(nodes->cluster, task, sign);
     nodes_add_usage(nodes, task->stage, task->agent, sign);
     take_slot(&nodes->info[task->agent], task->stage, sign);
+    nodes->info[task->agent].has_tiers = false;
     if (task->stage->spec->preemptible)
         nodes->lowest_priority = MIN(nodes->lowest_priority, pod_priority(task->stage));
 }

@@ -2,7 +2,7 @@
  * their order, labels and taints, what their pods request, and who is nominated to them. */
 #pragma once
 
-#include "models/kubernetes/state/pods.h"
+#include "models/kubernetes/state/pod_tiers.h"
 #include "sched/quotas.h"
 #include "sched/room.h"
 
@@ -10,6 +10,7 @@ typedef struct {
     int64_t free_slots;
     int64_t free_bytes; /* Exact, where the free amounts are rounded to the scenario's precision. */
     VECTOR(const Stage *) nominees; /* Once for each pod. */
+    bool has_tiers;                 /* They have been summed since its pods last changed. */
 } NodeInfo;
 
 /* Of one resource on one node: whole numbers of bytes, or else of thousandths. */
@@ -33,6 +34,7 @@ typedef struct {
     ResourceId cpus, mem, slots; /* Each may be NO_RESOURCE. */
     NodeInfo *info;              /* By AgentId. */
     NodeUsage *usage;            /* See `nodes_usage`. */
+    NodeTiers *tiers;            /* See `nodes_tiers`. */
     Slots nominations;           /* A NodeList, by a Stage's slot. */
     uint32_t nominee_count;
     uint64_t changes;               /* To any node's pods or nominees. */
@@ -55,6 +57,12 @@ void nodes_refresh(NodeCache *nodes);
 
 static inline NodeUsage *nodes_usage(const NodeCache *nodes, ResourceId resource) { /* By node. */
     return nodes->usage + (size_t)resource * nodes->cluster->count;
+}
+
+static inline const NodeTiers *nodes_tiers(const NodeCache *nodes, AgentId node) {
+    if (!nodes->info[node].has_tiers) tiers_sum(&nodes->tiers[node], nodes->engine, node);
+    nodes->info[node].has_tiers = true;
+    return &nodes->tiers[node];
 }
 
 static inline const KubeNode *nodes_spec(const NodeCache *nodes, AgentId node) { /* Or NULL. */

@@ -27,6 +27,15 @@ static inline bool pod_is_gone(const Stage *stage) { /* It was stopped, and noth
     return stage->first_retry != NULL && pod_of(stage) != NULL && !pod_of(stage)->has_controller;
 }
 
+/* Its status.startTime. A pod that names its node may have waited before the run saw it there. */
+static inline Time pod_start_time(const Task *task) {
+    const JobSpec *job = task->stage->job->spec;
+    bool is_bound = pod_of(task->stage) != NULL && job->stages->constraints->bound_to != NO_ID;
+    return is_bound && task->attempt == 1 ? job->submit + job->recorded_wait : task->start;
+}
+
+typedef VECTOR(Task *) VictimList;
+
 static inline bool pod_may_evict(const Stage *stage, const Task *task) {
     return task->stage->spec->preemptible && pod_priority(task->stage) < pod_priority(stage);
 }

@@ -45,10 +45,10 @@ static bool count_evictable(RoomVisitor *visitor, AgentId node) {
     double free[MAX_RESOURCES];
     read_unheld(count, node, free);
     uint32_t counted = count->places > 0 ? places_in(count, node, free) : 0;
-    const Task *task = count->nodes->engine->agents[node].tasks.first;
-    for (; task != NULL; task = task->on_agent.next)
-        if (task->stage->spec->preemptible && task->stage->spec->priority < count->level)
-            bag_accumulate(task->stage->spec->demand, 1, free);
+    /* A level above all clamped priorities is above the others too. */
+    int64_t level = count->level > MAX_PRIORITY ? INT64_MAX : count->level;
+    const double *lower = tiers_load_below(nodes_tiers(count->nodes, node), level);
+    for (uint32_t r = 0; r < count->nodes->engine->width; r++) free[r] += lower[LOAD_AMOUNTS + r];
     count->places += places_in(count, node, free) - counted;
     return count->places >= count->ask->tasks;
 }
