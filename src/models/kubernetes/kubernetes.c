@@ -46,7 +46,9 @@ static void agent_changed(Scheduler *scheduler, AgentId agent, AgentChange chang
 static void framework_changed(Scheduler *scheduler, FrameworkId framework, FrameworkChange change) {
     KubeScheduler *kube = (KubeScheduler *)scheduler;
     pending_framework_changed(kube->pending, framework, change);
-    if (change == FRAMEWORK_SWITCHED) pod_queue_hear(kube->queue, WAKE_ON_DELETION);
+    if (change != FRAMEWORK_SWITCHED) return;
+    nodes_note_gain(kube->nodes, NO_ID); /* Its pods have missed the gains meanwhile. */
+    pod_queue_hear(kube->queue, WAKE_ON_DELETION);
 }
 
 static void apply_event(Scheduler *scheduler, const Event *event) {

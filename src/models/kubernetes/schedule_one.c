@@ -31,6 +31,7 @@ static void displace_nominees(KubeScheduler *kube, const Stage *stage, AgentId n
         const Stage *nominee = info->nominees.at[i++];
         if (pod_priority(nominee) >= pod_priority(stage)) continue;
         nomination_withdraw(kube->nodes, nominee, node);
+        nodes_note_gain(kube->nodes, node);
         GANG_FOREACH (member, nominee)
             if (member->spec->gang) nominations_clear(kube->nodes, member);
         pod_queue_hear(kube->queue, WAKE_ON_DELETION);
@@ -135,8 +136,9 @@ static void retry_nominees(KubeScheduler *kube, PendingStage *pending) {
     while (count-- > 0) {
         AgentId node = nominated[count];
         nomination_withdraw(kube->nodes, pending->ask.stage, node);
-        if (schedule_pod(kube, pending, &node) == POD_FAILED || node != nominated[count])
-            pod_queue_hear(kube->queue, WAKE_ON_DELETION); /* Its room is held no more. */
+        if (schedule_pod(kube, pending, &node) != POD_FAILED && node == nominated[count]) continue;
+        nodes_note_gain(kube->nodes, nominated[count]); /* Its room is held no more. */
+        pod_queue_hear(kube->queue, WAKE_ON_DELETION);
     }
 }
 

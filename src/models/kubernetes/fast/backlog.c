@@ -8,9 +8,11 @@ struct Backlog {
     const KubeProfile *profile;
     Attempts attempts;
     uint32_t members;
+    uint64_t barren_at; /* The nodes' `gains`, up to which no member has had prospects; or 0. */
     enum { BACKLOG_PARKED, BACKLOG_WOKEN, BACKLOG_IN_ROUND } state;
 
     /* Of a round. */
+    uint64_t begun_at;  /* In `gains`. */
     Turn last;          /* Members before it have had their turn. */
     PendingStage *next; /* What the last search found. */
     bool has_searched;
@@ -20,10 +22,33 @@ static Turn turn_of_member(const Backlog *backlog, const PendingStage *member) {
     return turn_of(member->ask.stage, backlog->attempts, backlog->prospects.nodes->engine->now);
 }
 
+/* Under quota, a member may have been passed over in spite of its prospects. */
+static bool knows_gains(const Backlog *backlog) {
+    const NodeCache *nodes = backlog->prospects.nodes;
+    return backlog->barren_at > 0 && nodes->gains - backlog->barren_at <= RECENT_GAINS &&
+           !nodes->quotas->in_use;
+}
+
+static bool has_gained(const Backlog *backlog, const Ask *ask, int32_t priority) {
+    const NodeCache *nodes = backlog->prospects.nodes;
+    for (uint64_t gain = backlog->barren_at; gain < nodes->gains; gain++)
+        if (prospects_on(&backlog->prospects, ask, priority, nodes->gained[gain % RECENT_GAINS]))
+            return true;
+    return false;
+}
+
+static bool may_pass(PendingTest *test, const Ask *bound, int32_t priority) {
+    if (!knows_gains((Backlog *)test)) return prospects_may_pass(test, bound, priority);
+    return has_gained((Backlog *)test, bound, priority) &&
+           (bound->tasks == 1 || prospects_may_pass(test, bound, priority));
+}
+
 static bool passes(PendingTest *test, const PendingStage *member) {
     Backlog *backlog = (Backlog *)test;
     return (backlog->last.stage == NULL ||
             turn_before(backlog->last, turn_of_member(backlog, member))) &&
+           (!knows_gains(backlog) ||
+            has_gained(backlog, &member->ask, member->ask.stage->spec->priority)) &&
            prospects_pass(test, member);
 }
 
@@ -33,6 +58,7 @@ Backlog *backlog_new(PendingQueue *queue, Prospects prospects, const KubeProfile
     Backlog *backlog = OWN_NEW(engine->owner, Backlog, 1);
     *backlog = (Backlog){prospects, queue, .profile = profile};
     backlog->prospects.test.passes = passes;
+    backlog->prospects.test.may_pass = may_pass;
     return backlog;
 }
 
@@ -49,6 +75,7 @@ const Attempts *backlog_woken(const Backlog *backlog) {
 void backlog_begin_round(Backlog *backlog) {
     g_assert(backlog->state == BACKLOG_WOKEN);
     backlog->state = BACKLOG_IN_ROUND;
+    backlog->begun_at = backlog->prospects.nodes->gains;
     backlog->last = (Turn){0};
     backlog->has_searched = false;
     shortcut_fired(backlog->prospects.nodes->engine->shortcuts, SHORTCUT_BACKLOG);
@@ -84,6 +111,7 @@ void backlog_leave(Backlog *backlog) {
 void backlog_end_round(Backlog *backlog) {
     if (backlog == NULL || backlog->state != BACKLOG_IN_ROUND) return;
     backlog->state = BACKLOG_PARKED;
+    backlog->barren_at = backlog->begun_at;
     backlog->attempts.timestamp = backlog->prospects.nodes->engine->now;
 }
 
@@ -96,6 +124,7 @@ bool backlog_admit(Backlog *backlog, const QueuedStage *queued) {
         pod_priority(stage) != stage->spec->priority || pod_bound_node(stage) != NO_ID ||
         gang_is_nominated(backlog->prospects.nodes, stage))
         return false;
+    if (prospects_pass(&backlog->prospects.test, queued->pending)) backlog->barren_at = 0;
     backlog->members++;
     pending_enqueue(backlog->queue, queued->pending);
     return true;

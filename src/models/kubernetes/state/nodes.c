@@ -76,6 +76,11 @@ static void count_slots(const NodeCache *nodes, AgentId node, NodeInfo *info) {
     for (; task != NULL; task = task->on_agent.next) take_slot(info, task->stage, 1);
 }
 
+void nodes_note_gain(NodeCache *nodes, AgentId node) {
+    nodes->gained[nodes->gains % RECENT_GAINS] = node;
+    nodes->gains += node != NO_ID ? 1 : RECENT_GAINS + 1;
+}
+
 void nodes_agent_changed(NodeCache *nodes, AgentId node, AgentChange change) {
     cluster_agent_changed(nodes->cluster, node, change);
     double allocatable[MAX_RESOURCES];
@@ -83,6 +88,7 @@ void nodes_agent_changed(NodeCache *nodes, AgentId node, AgentChange change) {
     for (ResourceId r = 0; r < nodes->engine->width; r++)
         nodes_usage(nodes, r)[node].allocatable = allocatable[r];
     count_slots(nodes, node, &nodes->info[node]);
+    nodes_note_gain(nodes, NO_ID);
     nodes->is_stale = true;
 }
 
@@ -143,6 +149,7 @@ void nodes_charge(NodeCache *nodes, const Task *task, int sign) {
     nodes_add_usage(nodes, task->stage, task->agent, sign);
     take_slot(&nodes->info[task->agent], task->stage, sign);
     nodes->info[task->agent].has_tiers = false;
+    if (sign < 0) nodes_note_gain(nodes, task->agent);
     if (task->stage->spec->preemptible)
         nodes->lowest_priority = MIN(nodes->lowest_priority, pod_priority(task->stage));
 }
@@ -174,7 +181,10 @@ void nomination_withdraw(NodeCache *nodes, const Stage *stage, AgentId node) {
 bool nominations_clear(NodeCache *nodes, const Stage *stage) {
     const NodeList *list = nominations_of(nodes, stage);
     bool had_any = list->count > 0;
-    while (list->count > 0) nomination_withdraw(nodes, stage, list->at[list->count - 1]);
+    while (list->count > 0) {
+        nodes_note_gain(nodes, list->at[list->count - 1]);
+        nomination_withdraw(nodes, stage, list->at[list->count - 1]);
+    }
     return had_any;
 }
 

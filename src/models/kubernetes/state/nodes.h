@@ -24,7 +24,7 @@ typedef struct { /* The same of one pod, by resource. */
 } PodRequests;
 
 typedef VECTOR(AgentId) NodeList;
-enum { RECENT_CHANGES = 1024 };
+enum { RECENT_CHANGES = 1024, RECENT_GAINS = 8 };
 
 typedef struct {
     Engine *engine;
@@ -39,6 +39,8 @@ typedef struct {
     uint32_t nominee_count;
     uint64_t changes;               /* To any node's pods or nominees. */
     AgentId recent[RECENT_CHANGES]; /* The nodes of the last of those, in a ring. */
+    uint64_t gains;                 /* Those changes that leave a node more room, */
+    AgentId gained[RECENT_GAINS];   /* and their nodes likewise. */
     int32_t lowest_priority;        /* Of all the preemptible pods that have run. */
 
     /* These follow the agents at `nodes_refresh`. */
@@ -53,6 +55,7 @@ typedef struct {
 
 NodeCache *nodes_new(ClusterState *cluster, Quotas *quotas); /* The engine owns it. */
 void nodes_agent_changed(NodeCache *nodes, AgentId node, AgentChange change);
+void nodes_note_gain(NodeCache *nodes, AgentId node); /* With NO_ID, any may have gained. */
 void nodes_refresh(NodeCache *nodes);
 
 static inline NodeUsage *nodes_usage(const NodeCache *nodes, ResourceId resource) { /* By node. */
@@ -87,6 +90,7 @@ static inline const NodeList *nominations_of(NodeCache *nodes, const Stage *stag
 
 /* A nominee's room is held against pods of no higher priority, and counts against its quota. */
 void nominate(NodeCache *nodes, const Stage *stage, AgentId node);
+/* Unless the pod is to take that room again, the caller notes the gain. */
 void nomination_withdraw(NodeCache *nodes, const Stage *stage, AgentId node);
 bool nominations_clear(NodeCache *nodes, const Stage *stage); /* Returns whether it had any. */
 bool gang_is_nominated(NodeCache *nodes, const Stage *stage);

@@ -63,7 +63,7 @@ static bool has_places(const Prospects *prospects, const Ask *ask, int32_t prior
            room_visit_evictable(nodes->room, ask, count.level, &count.visitor);
 }
 
-static bool may_pass(PendingTest *test, const Ask *bound, int32_t priority) {
+bool prospects_may_pass(PendingTest *test, const Ask *bound, int32_t priority) {
     return has_places((Prospects *)test, bound, priority, ((Prospects *)test)->preempts);
 }
 
@@ -74,6 +74,12 @@ bool prospects_pass(PendingTest *test, const PendingStage *pending) {
     return has_places((Prospects *)test, &pending->ask, stage->spec->priority, preempts);
 }
 
+bool prospects_on(const Prospects *prospects, const Ask *ask, int32_t priority, AgentId node) {
+    PlaceCount count = {{NULL}, prospects->nodes, ask, eviction_level(priority), 0};
+    (prospects->preempts ? count_evictable : count_free)(&count.visitor, node);
+    return count.places > 0;
+}
+
 Prospects prospects_new(NodeCache *nodes, bool preempts) {
-    return (Prospects){{.passes = prospects_pass, .may_pass = may_pass}, nodes, preempts};
+    return (Prospects){{.passes = prospects_pass, .may_pass = prospects_may_pass}, nodes, preempts};
 }
