@@ -8,8 +8,9 @@
 #include "models/offers/hierarchical/state/role_quotas.h"
 
 enum {
-    LOOKAHEAD = 16,     /* By how many turns an agent's summary is prefetched. */
-    MOST_GRANTS = 4096, /* Then all are handed back. */
+    LOOKAHEAD = 16,                   /* By how many turns an agent's summary is prefetched. */
+    MOST_TO_COPY = FILTER_CACHE_ROWS, /* Filters in an agent's list. */
+    MOST_GRANTS = 4096,               /* Then all are handed back. */
 };
 
 typedef struct { /* An active account, in the pass under way. */
@@ -122,16 +123,15 @@ static AccountId account_of(const BatchPass *batch, uint32_t row) {
     return batch->decliners[row].account;
 }
 
-/* Of the account's filters on all that is available, in the list that is being visited; or 0. */
-static Time last_expiry(const AllocatorState *state, AgentId id, AccountId account) {
-    const Bag *available = state->agents->at[id].available;
-    Time last = offer_filters_until(state->filters, id, account, available);
-    if (last == 0) return 0;
+/* Of the row's filters on all that is available, one of which has that `expiry`, it copies the last
+ * to expire. Returns whether the cache took it. */
+static bool copy_filter(BatchPass *batch, AgentId id, uint32_t row, Time expiry) {
+    const AllocatorState *state = batch->state;
     VECTOR_FOREACH (filter, state->filters->on_agent[id])
-        if (filter->account == account && filter->expiry > last &&
-            bag_contains(filter->refused, available))
-            last = filter->expiry;
-    return last;
+        if (filter->account == account_of(batch, row) && filter->expiry > expiry &&
+            bag_contains(filter->refused, state->agents->at[id].available))
+            expiry = filter->expiry;
+    return filter_cache_copy(&batch->cache, id, row, expiry);
 }
 
 /* The clients with a filter on all that is available, in the agent's list alone. `*until` comes
@@ -142,10 +142,13 @@ static RowSet find_listed(BatchPass *batch, AgentId id, bool copies, Time *until
     RowSet listed = 0;
     if (state->filters->on_agent[id].count == 0) return listed;
     offer_filters_begin_visit(state->filters, id);
+    /* A flush puts the copies in the list too, so they must not pile up there. */
+    copies &= state->filters->on_agent[id].count <= MOST_TO_COPY;
     for (RowSet rest = batch->everyone & ~batch->cache.filtered[id]; rest != 0; rest &= rest - 1) {
         uint32_t row = row_set_first(rest);
-        Time expiry = last_expiry(state, id, account_of(batch, row));
-        if (expiry == 0 || (copies && filter_cache_copy(&batch->cache, id, row, expiry))) continue;
+        Time expiry = offer_filters_until(state->filters, id, account_of(batch, row),
+                                          state->agents->at[id].available);
+        if (expiry == 0 || (copies && copy_filter(batch, id, row, expiry))) continue;
         listed |= rest & -rest;
         *until = MIN(*until, expiry);
     }
