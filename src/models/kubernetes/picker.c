@@ -65,14 +65,14 @@ void picker_begin(NodePicker *picker, const Ask *ask) {
     cycle->stage = ask->stage;
     cycle->pod = pod_of(ask->stage) != NULL ? pod_of(ask->stage) : &plain_task;
     cycle->feasible.count = 0;
-    picker->filters_span_nodes = false;
+    cycle->filters_span_nodes = false;
     KubePlugin **next = own->filters;
     for (uint32_t id = 0; id < PLUGINS; id++) {
         KubePlugin *plugin = own->plugins[id];
         if (plugin->filter == NULL || (plugin->prefilter != NULL && !plugin->prefilter(plugin)))
             continue;
         *next++ = plugin;
-        picker->filters_span_nodes |= plugin->filter_spans_nodes;
+        cycle->filters_span_nodes |= plugin->filter_spans_nodes;
     }
     *next = NULL;
 }
@@ -204,7 +204,7 @@ AgentId picker_choose(NodePicker *picker) {
     uint32_t wanted = feasible_nodes_wanted(cycle);
     NodeList tried = shortlist_nodes(own->shortlist, cycle->ask,
                                      picker->search.next_start % cycle->nodes->count, false);
-    own->verdicts = kept_verdicts_for(own->kept, cycle, tried, picker->filters_span_nodes);
+    own->verdicts = kept_verdicts_for(own->kept, cycle, tried);
     NodeList changed;
     if (suits_tree(own, &changed)) {
         find_feasible(own, changed, UINT32_MAX);

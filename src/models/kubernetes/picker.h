@@ -2,20 +2,12 @@
  * scores over those, and takes the best. */
 #pragma once
 
-#include "base/random.h"
 #include "models/kubernetes/state/cycle.h"
-
-/* All that choosing a node leaves behind for the next choice. A failure leaves nothing. */
-typedef struct {
-    uint32_t next_start; /* A position in the nodes' order. */
-    Random random;
-} SearchState;
 
 /* Others read these members, and may put `search` back as it was. The rest are private. */
 typedef struct {
     SchedulingCycle cycle;
     SearchState search;
-    bool filters_span_nodes; /* Some filter of this cycle does. */
 } NodePicker;
 
 /* It borrows all three. The engine owns it. */

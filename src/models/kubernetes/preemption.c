@@ -17,8 +17,8 @@ struct Preemptor {
 Preemptor *preemptor_new(NodePicker *picker) {
     Owner *owner = picker->cycle.nodes->engine->owner;
     Preemptor *preemptor = OWN_NEW(owner, Preemptor, 1);
-    *preemptor =
-        (Preemptor){picker, shortlist_new(picker->cycle.nodes), .dry_runs = dry_runs_new(picker)};
+    *preemptor = (Preemptor){picker, shortlist_new(picker->cycle.nodes),
+                             .dry_runs = dry_runs_new(&picker->cycle)};
     OWN_VECTOR(owner, preemptor->victims);
     OWN_VECTOR(owner, preemptor->best);
     return preemptor;
@@ -94,7 +94,7 @@ AgentId preemptor_choose(Preemptor *preemptor, VictimList *victims) {
     for (uint32_t i = 0; i < tried.count && found < wanted; i++) {
         DryRunOutlook outlook =
             dry_runs_foresee(preemptor->dry_runs, tried.at[i], &preemptor->best);
-        found += outlook == DRY_RUN_WORSE;
+        found += outlook == DRY_RUN_WORSE && picker_suits(picker, tried.at[i]);
         if (outlook != DRY_RUN_NEEDED || !select_victims(picker, tried.at[i], &preemptor->victims))
             continue;
         int64_t order = found++ == 0 ? -1 : compare_harm(&preemptor->victims, &preemptor->best);

@@ -6,16 +6,16 @@
 #include <math.h>
 
 struct DryRuns {
-    NodePicker *picker;
+    const SchedulingCycle *cycle;
 };
 
-DryRuns *dry_runs_new(NodePicker *picker) {
-    Engine *engine = picker->cycle.nodes->engine;
+DryRuns *dry_runs_new(const SchedulingCycle *cycle) {
+    Engine *engine = cycle->nodes->engine;
     if (!shortcut_enabled(engine->shortcuts, SHORTCUT_DRY_RUNS) ||
         engine->space->arithmetic != ARITHMETIC_FIXED)
         return NULL;
     DryRuns *runs = OWN_NEW(engine->owner, DryRuns, 1);
-    runs->picker = picker;
+    runs->cycle = cycle;
     return runs;
 }
 
@@ -52,16 +52,16 @@ static int64_t level_to_match(const NodeTiers *node, const VictimList *best) {
 
 DryRunOutlook dry_runs_foresee(DryRuns *runs, AgentId node, const VictimList *best) {
     if (runs == NULL) return DRY_RUN_NEEDED;
-    NodePicker *picker = runs->picker;
-    const NodeTiers *tiers = nodes_tiers(picker->cycle.nodes, node);
+    const SchedulingCycle *cycle = runs->cycle;
+    const NodeTiers *tiers = nodes_tiers(cycle->nodes, node);
     double shortfall[MAX_LOAD];
-    find_shortfall(&picker->cycle, node, shortfall);
-    bool has_room = point_within(
-        shortfall, tiers_load_below(tiers, pod_priority(picker->cycle.stage)), tiers->width);
-    if (has_room && (picker->filters_span_nodes || best->count == 0 ||
+    find_shortfall(cycle, node, shortfall);
+    bool has_room =
+        point_within(shortfall, tiers_load_below(tiers, pod_priority(cycle->stage)), tiers->width);
+    if (has_room && (cycle->filters_span_nodes || best->count == 0 ||
                      point_within(shortfall, tiers_load_below(tiers, level_to_match(tiers, best)),
                                   tiers->width)))
         return DRY_RUN_NEEDED;
-    shortcut_fired(picker->cycle.nodes->engine->shortcuts, SHORTCUT_DRY_RUNS);
-    return has_room && picker_suits(picker, node) ? DRY_RUN_WORSE : DRY_RUN_NO_CANDIDATE;
+    shortcut_fired(cycle->nodes->engine->shortcuts, SHORTCUT_DRY_RUNS);
+    return has_room ? DRY_RUN_WORSE : DRY_RUN_NO_CANDIDATE;
 }

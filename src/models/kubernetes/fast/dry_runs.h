@@ -4,13 +4,18 @@
  * and victims can be no less important than the least important pods that make room. */
 #pragma once
 
-#include "models/kubernetes/picker.h"
+#include "models/kubernetes/state/cycle.h"
 
 typedef struct DryRuns DryRuns;
-typedef enum { DRY_RUN_NEEDED, DRY_RUN_NO_CANDIDATE, DRY_RUN_WORSE } DryRunOutlook;
+typedef enum {
+    DRY_RUN_NEEDED,
+    DRY_RUN_NO_CANDIDATE,
+    DRY_RUN_WORSE, /* It is a candidate if it passes the filters that do not depend on its pods. */
+} DryRunOutlook;
 
-DryRuns *dry_runs_new(NodePicker *picker); /* NULL if it is disabled. The engine owns it. */
+DryRuns *
+dry_runs_new(const SchedulingCycle *cycle); /* NULL if it is disabled. The engine owns it. */
 
-/* For the pod of the picker's cycle, which no node accepts as it is. `best` are the victims of the
+/* For the pod of the cycle, which no node accepts as it is. `best` are the victims of the
  * best candidate, most important first; with none so far it is empty. It takes NULL. */
 DryRunOutlook dry_runs_foresee(DryRuns *runs, AgentId node, const VictimList *best);

@@ -42,14 +42,13 @@ static void forget_changed(KeptVerdicts *kept, const NodeCache *nodes) {
     for (uint32_t i = 0; i < nodes->count; i++) VECTOR_PUSH(kept->changed, nodes->order[i]);
 }
 
-int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, NodeList tried,
-                           bool filters_span_nodes) {
+int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, NodeList tried) {
     const NodeCache *nodes = cycle->nodes;
     const Engine *engine = nodes->engine;
     const StageSpec *spec = cycle->stage->spec;
     const Attribute *require = spec->constraints != NULL ? spec->constraints->require.at : NULL;
     size_t size = engine->width * sizeof(double);
-    bool applies = kept->enabled && !filters_span_nodes && !engine->logging &&
+    bool applies = kept->enabled && !cycle->filters_span_nodes && !engine->logging &&
                    engine->followed != cycle->stage->job;
     if (applies && kept->pod == cycle->pod && kept->require == require &&
         kept->priority == spec->priority && memcmp(kept->demand, cycle->ask->demand, size) == 0 &&

@@ -11,8 +11,7 @@ typedef struct KeptVerdicts KeptVerdicts;
 KeptVerdicts *kept_verdicts_new(const NodeCache *nodes); /* The engine owns it. */
 
 /* By AgentId, for the caller to fill in. Only the `tried` nodes are up to date. */
-int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, NodeList tried,
-                           bool filters_span_nodes);
+int64_t *kept_verdicts_for(KeptVerdicts *kept, const SchedulingCycle *cycle, NodeList tried);
 
 /* For score_tree.h, after each of those. Whether the tree is to be used; if so, it gives the nodes
  * whose verdicts the caller must fill in and pass on, or else it must drop the tree. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "models/kubernetes/picker.h"
+#include "models/kubernetes/state/cycle.h"
 
 typedef struct ScoreTree ScoreTree;
 

@@ -1,6 +1,7 @@
 /* A scheduling cycle, which is one attempt to find a node for one pod, as the plug-ins see it. */
 #pragma once
 
+#include "base/random.h"
 #include "models/kubernetes/state/pod_index.h"
 #include "models/kubernetes/state/topology.h"
 
@@ -17,8 +18,15 @@ typedef struct {
     const Stage *stage;
     const Pod *pod; /* Never NULL: a plain task has an empty one. */
     PodRequests requests;
+    bool filters_span_nodes; /* Some filter that it needs does. */
     NodeList feasible;
 } SchedulingCycle;
+
+/* All that choosing a node leaves behind for the next choice. A failure leaves nothing. */
+typedef struct {
+    uint32_t next_start; /* A position in the nodes' order. */
+    Random random;
+} SearchState;
 
 typedef GPtrArray Refusals; /* It owns a text for each reason, in kube-scheduler's words. */
 
