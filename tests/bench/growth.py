@@ -130,8 +130,8 @@ def model_pairs(model: str, size: str) -> Iterator[Pair]:
     ):
         name = f"{model}: 10 x {label}"
         tenfold = {key: 10 * sizes[key]}
-        # Kubernetes scores 780 nodes of 3,000 for each pod, and 144 of 300.
-        most = 3 if (model, label) == ("kubernetes", "agents") else 2
+        # For a pod unlike the last, Kubernetes scores 780 nodes of 3,000, and 144 of 300.
+        most = 3 if (model, label, size) == ("kubernetes", "agents", "unlike") else 2
         yield Pair(name, scenario(sizes), scenario(sizes | tenfold), most)
         large = million if key == "jobs" else million | tenfold
         yield Pair(f"{name}, overloaded", scenario(million | {key: sizes[key]}), scenario(large))

@@ -20,7 +20,8 @@ DryRuns *dry_runs_new(const SchedulingCycle *cycle) {
 }
 
 /* The load that would have to go for NodeResourcesFit to pass the pod. */
-static void find_shortfall(const SchedulingCycle *cycle, AgentId node, double *shortfall) {
+static void find_shortfall(const SchedulingCycle *cycle, AgentId node, uint32_t width,
+                           double *shortfall) {
     const NodeCache *nodes = cycle->nodes;
     const NodeInfo *info = &nodes->info[node];
     const NodeFree *room = cluster_node(nodes->cluster, node);
@@ -28,7 +29,7 @@ static void find_shortfall(const SchedulingCycle *cycle, AgentId node, double *s
     int64_t bytes = nodes->mem != NO_RESOURCE ? cycle->pod->memory_bytes : 0;
     shortfall[LOAD_SLOTS] = (double)(1 - info->free_slots);
     shortfall[LOAD_BYTES] = bytes > 0 ? (double)(bytes - info->free_bytes) : -INFINITY;
-    for (uint32_t r = 0; r < room->width; r++) {
+    for (uint32_t r = 0; LOAD_AMOUNTS + r < width; r++) {
         double overbooked = MAX(-nodes->engine->agents[node].free[r], 0);
         shortfall[LOAD_AMOUNTS + r] =
             demand[r] > 0 ? demand[r] + overbooked - room->free[r] : -INFINITY;
@@ -55,7 +56,7 @@ DryRunOutlook dry_runs_foresee(DryRuns *runs, AgentId node, const VictimList *be
     const SchedulingCycle *cycle = runs->cycle;
     const NodeTiers *tiers = nodes_tiers(cycle->nodes, node);
     double shortfall[MAX_LOAD];
-    find_shortfall(cycle, node, shortfall);
+    find_shortfall(cycle, node, tiers->width, shortfall);
     bool has_room =
         point_within(shortfall, tiers_load_below(tiers, pod_priority(cycle->stage)), tiers->width);
     if (has_room && (cycle->filters_span_nodes || best->count == 0 ||
