@@ -104,7 +104,7 @@ static Bag *read_resources(Sls *sls, const YamlNode *object, const char *prefix,
     size_t count = 0;
     NODE_FOREACH (member, object) {
         const char *resource = resource_of(member->key, prefix);
-        if (resource == NULL || node_is_null(member->value)) continue;
+        if (resource == NULL) continue;
         const char *text = member->value->text;
         double number = 0;
         bool is_usual = strcmp(resource, "cpus") == 0 || strcmp(resource, "mem") == 0;
@@ -330,13 +330,13 @@ static void visit_for_agents(Sls *sls, const YamlNode *object) {
 static bool take(JsonNodeSink *sink, const YamlNode *node, const YamlNode *list, GError **error) {
     Sls *sls = (Sls *)sink;
     bool is_the_list = list == NULL && node->kind == NODE_LIST;
-    if (!is_the_list && !node_is_null(node) && check_object(sls, node)) sls->visit(sls, node);
+    if (!is_the_list && check_object(sls, node)) sls->visit(sls, node);
     return error_pass_on(error, &sls->error);
 }
 
 static bool read_objects(Sls sls, GError **error) {
-    sls.sink =
-        (JsonNodeSink){.skipped = (const char *[]){NULL}, .take = take, .checks_texts = true};
+    sls.sink = (JsonNodeSink){
+        .skipped = (const char *[]){NULL}, .take = take, .checks_texts = true, .drops_nulls = true};
     return json_read_nodes(sls.import->file, sls.import->path, &sls.sink, error);
 }
 

@@ -71,7 +71,7 @@ static bool add_scalar(JsonBuilder *builder, const void *text, size_t length, bo
 }
 
 static int on_null(void *builder) {
-    return add_scalar(builder, "null", 4, false);
+    return ((JsonBuilder *)builder)->sink->drops_nulls || add_scalar(builder, "null", 4, false);
 }
 
 static int on_boolean(void *builder, int value) {

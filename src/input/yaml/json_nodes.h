@@ -15,6 +15,7 @@ struct JsonNodeSink {
     bool (*take)(JsonNodeSink *sink, const YamlNode *node, const YamlNode *document,
                  GError **error);
     bool checks_texts; /* Otherwise one may be cut at a NUL, or hold half a character. */
+    bool drops_nulls;
 };
 
 /* Places name `path`. */

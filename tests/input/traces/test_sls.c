@@ -46,7 +46,8 @@ Test(sls, reads_a_nodes_file_in_a_row_or_in_an_array) {
         "{'rack': 'a', 'nodes': [{'node': 'n', 'vcores': 6, 'labels': 'x, y(exclusive=false)'}, "
         "{}]}{'nodes': [{'node': 'm', 'memory-mb': '2048'}], 'rack': 'b'}",
         "[{'rack': 'a', 'nodes': [{'node': 'n', 'vcores': 6.0, 'labels': 'x,y,x'}, {'node': "
-        "null}]}, // Two racks.\n{'nodes': [{'node': 'm', 'memory-mb': 2048}], 'rack': 'b'}]"};
+        "null}, null]}, null, // Two racks.\n{'nodes': [{'node': 'm', 'memory-mb': 2048}], 'rack': "
+        "'b'}]"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         Reading *reading = read_json(sample_agents, files[i], NULL);
         cr_expect_eq(reading->skipped, 1);
