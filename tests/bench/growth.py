@@ -61,7 +61,7 @@ SETTINGS = [
         most=3,
     ),
     Setting("queue, tetris", queue("tetris"), most=3),
-    Setting("queue, hdrf", queue("hdrf"), many_users=True),
+    Setting("queue, hdrf", queue("hdrf"), many_users=True, most=3),
     Setting("queue, random", queue("random"), many_users=True, most=3),
     Setting("queue, ceei", queue("ceei"), many_users=True, most=3),
     Setting("requests, fair, preemption", requests(scheduler="fair", preemption=True)),
