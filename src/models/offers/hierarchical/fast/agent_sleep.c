@@ -106,9 +106,13 @@ bool agent_sleep_list_awake(AgentSleep *sleep, AgentIdList *agents) {
     else if (sleep->awake_count == 0)
         return shortcut_fired(state->options.shortcuts, SHORTCUT_AGENT_SLEEP);
     AgentId *next = agents->at;
-    for (uint32_t word = 0; word < sleep->words; word++)
-        for (uint64_t bits = sleep->awake[word]; bits != 0; bits &= bits - 1)
-            *next++ = agent_set_first(word, bits);
+    for (uint32_t word = 0; word < sleep->words; word++) {
+        uint64_t bits = sleep->awake[word];
+        if (bits == UINT64_MAX) /* As is common, and then it compiles to a few wide stores. */
+            for (uint32_t i = 0; i < 64; i++) *next++ = 64 * word + i;
+        else
+            for (; bits != 0; bits &= bits - 1) *next++ = agent_set_first(word, bits);
+    }
     sleep->awake_count = agents->count = (uint32_t)(next - agents->at);
     return true;
 }
