@@ -132,6 +132,19 @@ static PlotMean within_whole(PlotMean share) {
     return share;
 }
 
+/* Just above 1, with room for a point there, however close together the indices lie. */
+static double top_of_fairness(const PlotStudy *study) {
+    double low = 1;
+    double high = 0;
+    for (guint v = 0; v < study->as_lines->len; v++) {
+        PlotMean index = variant_mean(study->as_lines->pdata[v], "jain_index");
+        low = fmin(low, fmin(index.mean, index.low));
+        high = fmax(high, index.mean);
+    }
+    /* Points that are all alike get a wide scale. */
+    return 1 + (high - low > 1e-4 ? fmin(0.01, (1 - low) / 10) : 0.01);
+}
+
 /* Variants that would have a panel each share one here, and are named beside their points. */
 static void add_tradeoff(GPtrArray *figures, const PlotStudy *study) {
     const char *efficiency = telling_utilization(study);
@@ -140,13 +153,14 @@ static void add_tradeoff(GPtrArray *figures, const PlotStudy *study) {
     figure->x = metric_scale(&figure->owner, efficiency);
     figure->x.low = NAN;
     note_intervals(figure, study, efficiency);
+    double top = top_of_fairness(study);
     for (guint v = 0; v < study->as_lines->len; v++) {
         const PlotVariant *variant = study->as_lines->pdata[v];
         bool is_named = variant->panel != NULL && *variant->line == '\0';
         PlotPanel *panel =
             figure_panel(figure, "Jain's index (1 is fair)", is_named ? NULL : variant->panel);
         panel->y.low = NAN;
-        panel->y.high = 1.01;
+        panel->y.high = top;
         PlotMean x = within_whole(variant_mean(variant, efficiency));
         PlotMean y = within_whole(variant_mean(variant, "jain_index"));
         uint32_t pen = variant_pen(figure, variant);

@@ -107,12 +107,12 @@ static double say_shared_rejections(Figure *figure, const PlotStudy *study, cons
 /* Where colours tell the lines apart, a verdict has none, or it would seem to be a line's. */
 static void add_verdict(Figure *figure, PlotPanel *panel, const PlotVariant *variant, double x,
                         PlotMean mean, bool is_answer, bool in_colour) {
-    add_point(
-        panel,
-        variant->misses_goal
-            ? figure_pen(figure, "misses a goal", (PlotStyle){in_colour ? 2 : 0, 0, SYMBOL_CROSS})
-            : figure_pen(figure, "meets all goals", (PlotStyle){in_colour ? 1 : 5, 0, SYMBOL_DOT}),
-        x, mean);
+    PlotStyle cross = {in_colour ? 2 : 0, 0, SYMBOL_CROSS};
+    PlotStyle dot = {in_colour ? 1 : 5, 0, SYMBOL_DOT};
+    if (isnan(mean.mean)) return;
+    uint32_t pen = variant->misses_goal ? figure_pen(figure, "misses a goal", cross)
+                                        : figure_pen(figure, "meets all goals", dot);
+    add_point(panel, pen, x, mean);
     if (!is_answer) return;
     const char *label = figure_text(figure, "answer: %s", variant->label);
     add_point(panel, figure_pen(figure, label, (PlotStyle){5, 0, SYMBOL_RING}), x,

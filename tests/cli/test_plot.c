@@ -36,6 +36,19 @@ Test(plot, a_search_shows_its_goal_and_its_answer) {
     expect_in_file(dir, "out/turnarounds.svg", "Coinciding: 2 = 3 = 4.");
 }
 
+/* With 21 cpus to 19 the index is 0.998, and with 22 to 18 it is 0.990. */
+Test(plot, jains_index_has_no_tick_above_1) {
+    g_autoptr(Scratch) dir =
+        with_scenario("cluster: [{name: n, resources: {cpus: 40}}]\nuntil: 5\n"
+                      "scheduler: {model: queue, policy: fifo}\n"
+                      "workload: {jobs: [{framework: a, duration: 10, resources: {cpus: 1}},\n"
+                      "  {framework: b, tasks: 20, duration: 10, resources: {cpus: 1}}]}\n");
+    expect_outcome(COMPARE(dir, "--vary", "workload.jobs.0.tasks=21,22", "-o", "out"), 0,
+                   "2 variants");
+    g_autofree char *svg = scratch_read(dir, "out/tradeoff.svg");
+    cr_expect(strstr(svg, ">0.99") != NULL && strstr(svg, ">1.0") == NULL);
+}
+
 Test(plot, many_variants_get_panels_or_are_said_to_be_a_sample) {
     g_autoptr(Scratch) dir = with_scenario(CLUSTER QUEUE TWO_JOBS "classes: [{name: all}]\n");
     expect_outcome(COMPARE(dir, "--vary", "scheduler.policy=fifo,drf,sjf", "--vary",
