@@ -15,12 +15,15 @@ static double mean_of(const Study *study, uint32_t variant, const char *metric) 
 }
 
 static char *caption_of(const Search *search, bool is_cut, bool bounds, bool growing) {
+    uint32_t least = search->order[search->study->design->variant_count - 1];
+    bool ends_too_high = search->objective == NULL && search->answer == least;
     return g_strconcat(
         "Times are in seconds.",
         search->study->design->seeds > 1 && search->goals.count > 0
             ? " A goal is judged by the worse end of its 95% interval, or with none by "
               "the worst seed."
             : "",
+        ends_too_high ? "\nEvery value meets the goals, so one below the range may do too." : "",
         is_cut ? "\nThe other values that were run are in search.csv." : "",
         bounds ? "\n" BOUND_CAPTION : "", growing ? "\n" GROWING_CAPTION : "", NULL);
 }

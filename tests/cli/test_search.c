@@ -68,9 +68,12 @@ Test(search, a_small_value_that_passes_is_no_answer_if_a_larger_fails, .timeout 
     Invocation *again =
         SEARCH(dir, "--vary", "cluster.0.count=2,6,3..5", WEB_GOAL, "-j", "5", QUICK);
     expect_in(again->out, "4 of 4 runs kept");
+    cr_expect_null(strstr(again->out, "below the range"));
     expect_answer(again, "cluster.0.count=4");
     g_autofree char *together = scratch_read(dir, "out/index.csv");
     cr_expect_str_eq(alone, together);
+    expect_outcome(SEARCH(dir, "--vary", "cluster.0.count=5..6", WEB_GOAL, QUICK), 0,
+                   "one below the range may do too");
     expect_outcome(SEARCH(dir, "--vary", "cluster.0.count=1..3", WEB_GOAL, QUICK), 1,
                    "the largest value, cluster.0.count=3, does not meet");
 }
