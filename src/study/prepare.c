@@ -27,6 +27,12 @@ static void look_for_metrics(const Design *design, const Simulation *simulation,
     }
 }
 
+/* As when it draws an empty window of a trace. */
+static bool seed_gives_no_jobs(const Plan *plan) {
+    g_autoptr(JobSource) jobs = loaded_jobs(plan->loaded, plan->scenario->seed);
+    return jobs->fault != NULL;
+}
+
 /* Returns the variant's first run, not yet begun; or NULL. The caller frees `*loaded` after it. */
 static Simulation *load_variant(const Study *study, uint32_t variant, Plan **loaded,
                                 WorkerReply *reply, GError **error) {
@@ -46,7 +52,10 @@ static Simulation *load_variant(const Study *study, uint32_t variant, Plan **loa
     if (!plan_check_pairing(plan, &reply->warnings, error)) return NULL;
     Simulation *simulation =
         simulation_new(plan, (SimulationOptions){.warnings = &reply->warnings}, error);
-    if (simulation != NULL) reply_put(reply, "checked", "yes");
+    if (simulation != NULL)
+        reply_put(reply, "checked", "yes");
+    else if (seed_gives_no_jobs(plan))
+        reply_put(reply, "no_jobs", "yes");
     return simulation;
 }
 
@@ -87,7 +96,8 @@ void study_take_check(Study *study, uint32_t index, const WorkerReply *reply) {
         return;
     }
     variant->error = reply_error(reply);
-    variant->status = variant->error->code == ERROR_INPUT ? RUN_SKIPPED : RUN_FAILED;
+    bool is_refused = variant->error->code == ERROR_INPUT && !reply_has(reply, "no_jobs");
+    variant->status = is_refused ? RUN_SKIPPED : RUN_FAILED;
 }
 
 static void receive_variant(void *context, uint32_t piece, const WorkerReply *reply) {

@@ -358,7 +358,8 @@ static bool run_all(Search *search, const SlurmDispatch *slurm, GError **error) 
     Study *study = search->study;
     /* As in a descent, a range may reach below what makes a scenario, such as 0 agents. */
     for (uint32_t v = 0; search->objective == NULL && v < study->design->variant_count; v++)
-        if (g_error_matches(study->variants[v].error, ALLOCSIM_ERROR, ERROR_INPUT))
+        if (study->variants[v].key == NULL &&
+            g_error_matches(study->variants[v].error, ALLOCSIM_ERROR, ERROR_INPUT))
             study->variants[v].status = RUN_SKIPPED;
     study_resume(study);
     if (!(slurm != NULL ? slurm_run(study, slurm, error) : study_run(study, error))) return false;

@@ -135,6 +135,13 @@ Test(compare, an_invalid_pairing_is_skipped_but_a_mistake_fails) {
     expect_in_file(dir, "out/report.html", "skipped: ");
     expect_outcome(COMPARE(dir, "--vary", "scheduler.policy=drf,fiffo", QUICK), 2, "'fifo'");
     expect_in_file(dir, "out/runs.csv", "\ndrf,1,");
+
+    /* Nearly every second of this trace is empty. */
+    scratch_write(dir, "s.yaml", TRACED);
+    scratch_write(dir, "t.csv", "submit,duration,cpus\n0,1,1\n999d,1,1\n");
+    expect_outcome(COMPARE(dir, "--vary", "workload.traces.0.window=1s,999d", QUICK), 2,
+                   "failed: workload.traces.0.window=1s: ");
+    expect_in_file(dir, "out/runs.csv", "\n999d,1,");
 }
 
 Test(compare, the_command_line_replaces_parts_of_the_section) {
