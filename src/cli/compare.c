@@ -48,20 +48,19 @@ static Design *read_design(const Arguments *arguments, const Search *search, War
                            GError **error) {
     int64_t seeds = 0;
     if (!arguments_integer(arguments, "seeds", 1, MAX_SWEEP_RUNS, &seeds, error)) return NULL;
-    return design_read(
-        &(DesignRequest){.path = arguments->operand,
-                         .sets = arguments_values(arguments, "set"),
-                         .varies = arguments_values(arguments, "vary"),
-                         .metrics = arguments_values(arguments, "metric"),
-                         .judged = search != NULL ? search->metrics.at : NULL,
-                         .judged_count = search != NULL ? search->metrics.count : 0,
-                         .baseline = arguments_value(arguments, "baseline"),
-                         .seeds = (uint32_t)seeds,
-                         .strict = arguments_flag(arguments, "strict"),
-                         .allow_plugins = arguments_flag(arguments, "allow-plugins"),
-                         .verify = arguments_flag(arguments, "verify"),
-                         .is_slurm_task = arguments->command == &compare_task_command},
-        warnings, error);
+    DesignRequest request = {.path = arguments->operand,
+                             .sets = arguments_values(arguments, "set"),
+                             .varies = arguments_values(arguments, "vary"),
+                             .metrics = arguments_values(arguments, "metric"),
+                             .judged = search != NULL ? search->metrics.at : NULL,
+                             .judged_count = search != NULL ? search->metrics.count : 0,
+                             .baseline = arguments_value(arguments, "baseline"),
+                             .seeds = (uint32_t)seeds,
+                             .strict = arguments_flag(arguments, "strict"),
+                             .allow_plugins = arguments_flag(arguments, "allow-plugins"),
+                             .verify = arguments_flag(arguments, "verify"),
+                             .lends_no_traces = arguments->command == &compare_task_command};
+    return design_read(&request, warnings, error);
 }
 
 /* The words that give `command` the same scenario and `options`. */
@@ -319,7 +318,7 @@ static bool conduct(const Arguments *arguments, Search *search, GError **error) 
     bool ran = folder != NULL && cache_claim(cache, folder->path, error);
     if (ran) {
         ran = run_study(arguments, study, search, (uint32_t)workers, (uint32_t)array_size, error);
-        cache_tidy(cache);
+        store_tidy(cache->folder);
     }
     progress_end(&console.progress);
     return ran && study_gather(study, error) && publish(arguments, study, search, folder, error) &&

@@ -26,8 +26,8 @@ char *summary_as_latex(const ReportGrid *grid, bool with_units);
 
 /* Of the least value, it has the last `most_rows` values that were judged. */
 ReportGrid *summary_of_search(const Search *search, uint32_t most_rows);
-char *
-summary_of_answer(const Search *search); /* "PATH=VALUE" for each axis. The caller frees it. */
+/* "PATH=VALUE" for each axis. The caller frees it. */
+char *summary_of_answer(const Search *search);
 
 /* For a table with a row for each variant: its heading and each row start with the axes. */
 ReportGrid *summary_begin_grid(const Study *study, const char *title, guint more_columns);

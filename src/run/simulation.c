@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define RUN_FILE "run.yaml"
-
 enum { GO_ON_MICROSECONDS = 50000, MAX_VISIBLE_JOBS = 1 << 20 };
 
 typedef struct {

@@ -7,6 +7,8 @@
 #include "run/plan.h"
 #include "run/steering/decisions.h"
 
+#define RUN_FILE "run.yaml"
+
 typedef struct {
     const uint64_t *seed;         /* NULL for the scenario's. */
     const AllocsimPolicy *policy; /* NULL for the scenario's. Borrowed, like the state. */

@@ -1,17 +1,14 @@
 #include "study/cache.h"
 
-#include "run/folder/install.h"
+#include "base/file.h"
 #include "run/folder/manifest.h"
-#include "run/simulation.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#define RECORD "record.ini"
 #define LOCK ".lock"
 
 enum { KEY_DIGITS = 20 };
@@ -56,7 +53,7 @@ Cache *cache_new(const Design *design, const char *program_name, GError **error)
     g_autoptr(Cache) cache = g_new0(Cache, 1);
     cache->design = design;
     cache->lock = -1;
-    cache->run_pool = worker_pool_run;
+    cache->store = &disk_store;
     cache->digests = g_key_file_new();
     /* This link leads to the bytes that are running, even after a rebuild has replaced them. */
     const char *running = "/proc/self/exe";
@@ -75,19 +72,23 @@ Cache *cache_new(const Design *design, const char *program_name, GError **error)
     return g_steal_pointer(&cache);
 }
 
+static bool is_wanted(void *cache) {
+    return !g_atomic_int_get(&((Cache *)cache)->is_stopped);
+}
+
 Cache *cache_new_in_memory(const Design *design, const char *study_folder) {
     g_assert(path_is_in_memory(study_folder));
-    Cache cache = {design, g_build_filename(study_folder, "runs", NULL),
-                   .program_digest = g_strdup(""), .lock = -1, .run_pool = thread_pool_run};
+    Cache cache = {design,
+                   g_build_filename(study_folder, "runs", NULL),
+                   .program_digest = g_strdup(""),
+                   .lock = -1,
+                   .store = &memory_store,
+                   .go_on = is_wanted};
     return g_memdup2(&cache, sizeof cache);
 }
 
 void cache_stop(Cache *cache) {
     g_atomic_int_set(&cache->is_stopped, true);
-}
-
-static bool is_wanted(void *cache) {
-    return !g_atomic_int_get(&((Cache *)cache)->is_stopped);
 }
 
 /* A record lock, since the workers do not inherit one: it goes the moment that the study dies. */
@@ -158,86 +159,13 @@ char *cache_path(const Cache *cache, CacheEntry run) {
 }
 
 bool cache_read_record(const Cache *cache, CacheEntry run, WorkerReply *record) {
-    g_autofree char *folder = cache_path(cache, run);
-    g_autofree char *path = g_build_filename(folder, RECORD, NULL);
-    g_autoptr(GBytes) text = file_read(path);
-    return text != NULL && g_key_file_load_from_bytes(record->keys, text, 0, NULL);
+    g_autofree char *path = cache_path(cache, run);
+    return store_read_record(path, record);
 }
 
-/* Runs are not synced, which could take longer than they do. Their digests tell what a power cut
- * has lost. Other files, such as run.yaml and figures, are the user's to change. */
 bool cache_has(const Cache *cache, CacheEntry run) {
     g_autofree char *path = cache_path(cache, run);
-    if (path_is_in_memory(path)) return file_exists(path);
-    g_auto(Directory) folder = directory_open(AT_FDCWD, path);
-    g_autoptr(GHashTable) digests = manifest_read(folder, MANIFEST_NAME);
-    g_autoptr(GList) names = digests != NULL ? g_hash_table_get_keys(digests) : NULL;
-    for (const GList *at = names; at != NULL; at = at->next) {
-        if (!g_str_has_suffix(at->data, ".csv") && !g_str_equal(at->data, RECORD)) continue;
-        g_autofree char *digest = manifest_digest(folder, at->data);
-        if (g_strcmp0(digest, g_hash_table_lookup(digests, at->data)) != 0) return false;
-    }
-    return digests != NULL && g_hash_table_contains(digests, RECORD);
-}
-
-typedef struct {
-    Observer observer;
-    GString *ids;
-} Rejections;
-
-static void note_rejection(Observer *observer, const Job *job) {
-    GString *ids = ((Rejections *)observer)->ids;
-    if (job->status == JOB_REJECTED)
-        g_string_append_printf(ids, "%s%s", ids->len > 0 ? "\n" : "", job->spec->id);
-}
-
-static bool simulate_into(const Plan *plan, SimulationOptions options, const char *path,
-                          GError **error) {
-    g_auto(WorkerReply) record = reply_new();
-    options.warnings = &record.warnings;
-    g_autoptr(GString) rejected = g_string_new(NULL);
-    Rejections rejections = {{.job_ended = note_rejection}, rejected};
-    g_autoptr(Simulation) simulation = simulation_new(plan, options, error);
-    if (simulation == NULL) return false;
-    engine_observe(simulation->engine, &rejections.observer);
-    if (!simulation_record(simulation, (RecorderOptions){path, .no_tasks = true}, error) ||
-        !simulation_advance(simulation, TIME_FOREVER, error))
-        return false;
-    if (simulation->engine->drew_random) reply_put(&record, "random", "yes");
-    if (simulation->engine->workload->is_random) reply_put(&record, "varied", "yes");
-    if (rejected->len > 0) reply_put(&record, "rejected", rejected->str);
-    reply_put(&record, "end", end_reason_text(simulation->engine->end_reason));
-    g_autofree char *text = g_key_file_to_data(record.keys, NULL, NULL);
-    if (simulation->folder == NULL) return file_write(path, RECORD, text, strlen(text), error);
-    return file_write(simulation->folder->staging, RECORD, text, strlen(text), error) &&
-           simulation_save(simulation, error);
-}
-
-char *cache_scratch(const Cache *cache, GError **error) {
-    g_autofree char *path = g_build_filename(cache->folder, STAGING_PREFIX "XXXXXX", NULL);
-    if (g_mkdir_with_parents(cache->folder, 0777) == 0 && g_mkdtemp_full(path, 0777) != NULL)
-        return g_steal_pointer(&path);
-    fail_with(error, ERROR_SYSTEM, "cannot write in %s: %s", cache->folder, g_strerror(errno));
-    return NULL;
-}
-
-static bool move_file(const char *name, const char *from, const char *to, GError **error) {
-    g_autofree char *source = g_build_filename(from, name, NULL);
-    g_autofree char *target = g_build_filename(to, name, NULL);
-    return g_rename(source, target) == 0 || file_fail_to_write(target, error);
-}
-
-/* Moves a whole run into place, in one step unless a damaged copy is in the way. */
-static bool publish(const Cache *cache, CacheEntry run, const char *scratch, GError **error) {
-    g_autofree char *path = cache_path(cache, run);
-    if (g_rename(scratch, path) == 0 || cache_has(cache, run)) return true;
-    g_autofree char *record = g_build_filename(path, RECORD, NULL);
-    (void)g_remove(record);
-    /* File by file, since the user may have put something there; the record goes last. */
-    g_auto(GStrv) names = directory_list(AT_FDCWD, scratch);
-    for (char **name = names; *name != NULL; name++)
-        if (!g_str_equal(*name, RECORD) && !move_file(*name, scratch, path, error)) return false;
-    return move_file(RECORD, scratch, path, error);
+    return cache->store->has(path);
 }
 
 bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError **error) {
@@ -248,39 +176,11 @@ bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError *
     return cache_fill_from(cache, plan, run, error);
 }
 
-/* Two variants may have one key, so here too a run appears only when it is whole. */
-static bool fill_in_memory(const Cache *cache, const Plan *plan, CacheEntry run,
-                           SimulationOptions options, GError **error) {
-    options.go_on = is_wanted;
-    options.context = (Cache *)cache;
-    g_autoptr(MemoryFolder) scratch = memory_folder_new();
-    g_autofree char *path = cache_path(cache, run);
-    if (!simulate_into(plan, options, scratch, error)) return false;
-    memory_folder_move(scratch, path);
-    return true;
-}
-
 bool cache_fill_from(const Cache *cache, const Plan *plan, CacheEntry run, GError **error) {
-    SimulationOptions options = {.seed = &run.seed, .verify = cache->design->request.verify};
-    if (path_is_in_memory(cache->folder)) return fill_in_memory(cache, plan, run, options, error);
-    g_autofree char *scratch = cache_scratch(cache, error);
-    return scratch != NULL && simulate_into(plan, options, scratch, error) &&
-           publish(cache, run, scratch, error);
-}
-
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED) {
-    (void)g_remove(path);
-    return 0;
-}
-
-void cache_tidy(const Cache *cache) {
-    g_auto(GStrv) names = directory_list(AT_FDCWD, cache->folder);
-    for (char **name = names; *name != NULL; name++) {
-        if (!g_str_has_prefix(*name, STAGING_PREFIX)) continue;
-        /* Renamed first, so that a run that is somehow still alive cannot publish half of it. */
-        g_autofree char *path = g_build_filename(cache->folder, *name, NULL);
-        g_autofree char *doomed = g_strconcat(path, "~", NULL);
-        if (g_rename(path, doomed) == 0) nftw(doomed, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    }
+    SimulationOptions options = {.seed = &run.seed,
+                                 .verify = cache->design->request.verify,
+                                 .go_on = cache->go_on,
+                                 .context = (Cache *)cache};
+    g_autofree char *path = cache_path(cache, run);
+    return cache->store->put(path, plan, options, error);
 }

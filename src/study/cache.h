@@ -3,7 +3,7 @@
 #pragma once
 
 #include "study/design.h"
-#include "study/workers.h"
+#include "study/store.h"
 
 typedef struct {
     const Design *design; /* Borrowed. */
@@ -12,9 +12,9 @@ typedef struct {
     char *program_digest;
     GKeyFile *digests; /* Of the inputs read so far. Workers pass them on, to spare later ones. */
     int lock;          /* The file that `cache_claim` holds, or -1. */
-    /* Workers are processes, or threads if the runs are kept in memory. */
-    bool (*run_pool)(WorkerPool *work, uint32_t count, uint32_t at_once, GError **error);
-    gint is_stopped; /* Atomic. */
+    const RunStore *store;
+    AllocsimGoOn go_on; /* NULL where workers are processes, which are killed instead. */
+    gint is_stopped;    /* Atomic. */
 } Cache;
 
 /* `program_name` is argv[0], for systems that cannot say where the program lies. */
@@ -45,22 +45,14 @@ typedef struct {
 char *cache_run_name(CacheEntry run);
 char *cache_path(const Cache *cache, CacheEntry run);
 
-bool cache_has(const Cache *cache, CacheEntry run); /* With all its tables as they were written. */
-/* Of a run that is there. `record` gets its warnings, and the facts "random" if it drew a random
- * number, "varied" if that was for its jobs, "end" with its end_reason, and "rejected" with the ids
- * of such jobs, a line each. */
+/* These two are as in store.h. */
+bool cache_has(const Cache *cache, CacheEntry run);
 bool cache_read_record(const Cache *cache, CacheEntry run, WorkerReply *record);
-
-/* Simulates the run and stores it. Fails if its inputs no longer give its key. */
-bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError **error);
 
 #define INPUTS_CHANGED                                                                             \
     "the scenario, an input or the program has changed since the study began; start it again"
+
+/* Simulates the run and stores it. Fails with that if its inputs no longer give its key. */
+bool cache_fill(const Cache *cache, CacheEntry run, WorkerReply *reply, GError **error);
 /* The same for the plan that the key was made of. */
 bool cache_fill_from(const Cache *cache, const Plan *plan, CacheEntry run, GError **error);
-
-/* Removes what killed runs left behind. */
-void cache_tidy(const Cache *cache);
-
-/* Makes a hidden folder in runs/, which `cache_tidy` removes. The caller frees the path. */
-char *cache_scratch(const Cache *cache, GError **error);

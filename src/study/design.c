@@ -303,7 +303,7 @@ static bool read_basis(Design *design, const YamlNode *load, GError **error) {
                          !expect_choice(load->text, load->place, "load", ways, &way, error)))
         return false;
     design->load_is_once = way == ONCE && design->axes.count > 0 && may_have(design, "generate");
-    bool lends = !design->request.is_slurm_task && design->variant_count * design->seeds > 1 &&
+    bool lends = !design->request.lends_no_traces && design->variant_count * design->seeds > 1 &&
                  (!design->path_is_scenario || may_have(design, "traces"));
     if (!design->load_is_once && !lends) return true;
     /* Only the workers load plug-ins. */

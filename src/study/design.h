@@ -33,8 +33,7 @@ typedef struct {
     const char *baseline; /* VALUE or PATH=VALUE; or NULL. */
     uint32_t seeds;       /* 0 if not given. */
     bool strict, allow_plugins, verify;
-    bool
-        is_slurm_task; /* It does few runs in the memory that it was given, so it lends no trace. */
+    bool lends_no_traces; /* For a Slurm task, which has few runs and the memory for one. */
 } DesignRequest;
 
 typedef struct {

@@ -186,7 +186,7 @@ Study *study_prepare(const Cache *cache, StudyMonitor *monitor, uint32_t workers
     g_ptr_array_set_size(troubles, (gint)design->metrics.count);
     VariantCheck check = {study, only == NO_ID ? 0 : only, found, (char **)troubles->pdata};
     WorkerPool pool = {&check, check_variant, receive_variant, check_go_on};
-    if (!cache->run_pool(&pool, only == NO_ID ? design->variant_count : 1, workers, error))
+    if (!cache->store->run_pool(&pool, only == NO_ID ? design->variant_count : 1, workers, error))
         return NULL;
     if (only == NO_ID) tell_skips_from_failures(study);
     if (!find_runnable(study, only, error) || !choose_metrics(&check, error)) return NULL;

@@ -217,7 +217,7 @@ static bool is_over_submit_limit(const Submission *job) {
 
 bool slurm_run(Study *study, const SlurmDispatch *request, GError **error) {
     if (study->pending.count == 0) return true;
-    g_autofree char *made = cache_scratch(study->cache, error);
+    g_autofree char *made = store_scratch(study->cache->folder, error);
     if (made == NULL) return false;
     g_autofree char *here = g_get_current_dir();
     g_autofree char *scratch =

@@ -113,7 +113,7 @@ static void receive_run(void *context, uint32_t piece, const WorkerReply *reply)
 
 bool study_run(Study *study, GError **error) {
     WorkerPool pool = {study, perform_run, receive_run, study_go_on};
-    return study->cache->run_pool(&pool, study->pending.count, study->workers, error);
+    return study->cache->store->run_pool(&pool, study->pending.count, study->workers, error);
 }
 
 bool study_verdict(const Study *study, GError **error) {

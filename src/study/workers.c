@@ -56,8 +56,7 @@ GError *reply_error(const WorkerReply *reply) {
 }
 
 /* The parent sends a piece's number, and the child answers with a reply and a zero byte. A child
- * goes on to further pieces, since a new one takes as long to get its memory as a small run takes.
- */
+ * goes on to further pieces, since a new one's page faults cost as much as a small run. */
 typedef struct {
     pid_t process;
     int socket;

@@ -123,6 +123,14 @@ Test(compare, a_run_is_redone_only_if_something_that_it_read_has_changed) {
     expect_outcome(COMPARE(dir, QUICK), 0, "2 of 3 runs kept");
     expect_in_file(dir, "out/comparison.csv", "\nmakespan,3,20,");
 
+    /* Its run.yaml may be edited, but not lost. */
+    g_autofree char *run = g_build_filename("out", csv_reader_text(index, 0), "run.yaml", NULL);
+    scratch_write(dir, run, "# Mine.\n");
+    expect_outcome(COMPARE(dir, QUICK), 0, "3 of 3 runs kept");
+    scratch_write(dir, run, "");
+    expect_outcome(COMPARE(dir, QUICK), 0, "2 of 3 runs kept");
+    expect_in_file(dir, run, "\nseed: 2\n");
+
     expect_outcome(COMPARE(dir, "--set", "until=5", QUICK), 0, "seeds 2 to 4\n");
 }
 

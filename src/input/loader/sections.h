@@ -8,8 +8,7 @@ bool apply_override(Loader *loader, const Override *override, GError **error);
 /* Once all is read: a role or a framework that an override declared, and that nothing uses, is
  * misspelt. */
 bool check_new_entries(const Loader *loader, GError **error);
-/* Fails if an override meant to change agents that come from another file. `cluster` may be NULL.
- */
+/* Fails if an override meant to change agents from another file. `cluster` may be NULL. */
 bool check_added_cluster(const Loader *loader, const YamlNode *cluster, GError **error);
 
 /* The keys that models and policies bring: in their sections, and on frameworks and roles. */

@@ -1,5 +1,4 @@
-/* A job's `sbatch` as stages. The slurm model shows these while the job waits, and others run them.
- */
+/* A job's `sbatch` as stages. The slurm model shows them while it waits; other models run them. */
 #include "input/slurm/sbatch.h"
 
 #include <math.h>
