@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/inlining.h"
+
 #include <string.h>
 
 enum { BLOCK_SIZE = 64 * 1024 };
@@ -12,7 +14,7 @@ static char *add_block(Arena *arena, size_t size) {
 }
 
 /* Out of line, so that `arena_take` stays small enough to be inlined. */
-__attribute__((noinline)) void *arena_take_fresh(Arena *arena, size_t size, size_t alignment) {
+OUT_OF_LINE void *arena_take_fresh(Arena *arena, size_t size, size_t alignment) {
     if (size > BLOCK_SIZE / 8) return add_block(arena, size);
     char *block = add_block(arena, BLOCK_SIZE);
     size_t padding = -(uintptr_t)block & (alignment - 1);

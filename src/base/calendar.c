@@ -2,6 +2,8 @@
  * heap were pushed after any of their time that is sorted. So only times are compared here. */
 #include "base/calendar.h"
 
+#include "base/inlining.h"
+
 /* A heap of SMALL_HEAP entries is quicker than any bucket. */
 enum { BATCH = 24, SMALL_HEAP = 128, MOST_ROOM_KEPT = 256 };
 
@@ -79,7 +81,7 @@ static Time earliest(const DueList *bucket) {
 
 /* A horizon anywhere within the first bucket leaves every other bucket as it is. At its end, the
  * bucket is sorted; at its earliest entry, the later ones go to the levels below. */
-__attribute__((noinline)) static void move_horizon_on(Calendar *calendar) {
+OUT_OF_LINE static void move_horizon_on(Calendar *calendar) {
     DueList *sorted = &calendar->sorted;
     sorted->count -= calendar->passed;
     for (uint32_t i = 0; i < sorted->count; i++) sorted->at[i] = sorted->at[calendar->passed + i];
@@ -115,9 +117,8 @@ void calendar_pop(Calendar *calendar) {
 }
 
 /* It also draws the horizon in, to the first entry. */
-__attribute__((noinline)) void calendar_filter(Calendar *calendar,
-                                               bool (*is_wanted)(void *context, const Due *due),
-                                               void *context) {
+OUT_OF_LINE void calendar_filter(Calendar *calendar,
+                                 bool (*is_wanted)(void *context, const Due *due), void *context) {
     DueList all = {0};
     while (calendar->passed < calendar->sorted.count)
         VECTOR_PUSH(all, calendar->sorted.at[calendar->passed++]);

@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/inlining.h"
+
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -169,7 +171,7 @@ static inline char *short_put(char *out, uint32_t value) {
     return out + 6 - zero_bits / 8;
 }
 
-__attribute__((noinline)) static char *long_put(char *out, uint64_t value) {
+OUT_OF_LINE static char *long_put(char *out, uint64_t value) {
     uint64_t high = value / MILLION;
     out = high < MILLION ? short_put(out, (uint32_t)high) : long_put(out, high);
     six_put(out, six_digits((uint32_t)(value % MILLION)));

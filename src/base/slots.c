@@ -1,5 +1,7 @@
 #include "base/slots.h"
 
+#include "base/inlining.h"
+
 void slots_clear(Slots *slots) {
     for (uint32_t i = 0; i < slots->block_count; i++) g_free(slots->blocks[i]);
     g_free(slots->blocks);
@@ -18,6 +20,6 @@ static void add_block(Slots *slots) {
     slots->blocks[slots->block_count++] = g_malloc0_n(SLOTS_PER_BLOCK, slots->record_size);
 }
 
-__attribute__((noinline)) void slots_grow(Slots *slots, uint32_t index) {
+OUT_OF_LINE void slots_grow(Slots *slots, uint32_t index) {
     while (index / SLOTS_PER_BLOCK >= slots->block_count) add_block(slots);
 }

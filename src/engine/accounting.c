@@ -1,5 +1,6 @@
 /* What is free on each agent. Under `fixed` the doubles are exact and are all there is. Under
  * `float` they drift as any model's would, and exact amounts stand beside them. */
+#include "base/inlining.h"
 #include "engine/internal.h"
 
 static bool is_float(const Engine *engine) {
@@ -79,8 +80,7 @@ static void note_rounding(Engine *engine, Agent *agent, AccountId account, const
     drift_note(engine->rounding.max_drift, r, agent->free[r], agent->exact_free[r]);
 }
 
-__attribute__((noinline)) static void charge_exactly(Engine *engine, Agent *agent,
-                                                     const Stage *stage, int sign) {
+OUT_OF_LINE static void charge_exactly(Engine *engine, Agent *agent, const Stage *stage, int sign) {
     accounting_add_exact(engine, stage->spec->demand, -sign, agent->exact_free);
     BAG_FOREACH_SCALAR (entry, stage->spec->demand)
         note_rounding(engine, agent, stage->job->account, entry, sign);
@@ -135,8 +135,8 @@ void accounting_read_drift(const Engine *engine, double *drift) {
     }
 }
 
-__attribute__((noinline)) uint64_t tasks_that_fit(const Engine *engine, const Exact *room,
-                                                  const Bag *demand, uint64_t enough) {
+OUT_OF_LINE uint64_t tasks_that_fit(const Engine *engine, const Exact *room, const Bag *demand,
+                                    uint64_t enough) {
     uint64_t tasks = enough;
     BAG_FOREACH_SCALAR (entry, demand) {
         if (!is_counted(engine, entry->resource)) continue;

@@ -3,6 +3,7 @@
  * While all tasks take whole cards, the amounts tell what fits, and the cards are only numbered.
  * Once they are shared, a task starts only where its cards have room. Under `float` a double drifts
  * beside each card's exact amount, as beside each agent's. */
+#include "base/inlining.h"
 #include "engine/internal.h"
 
 static size_t first_card(const Engine *engine, AgentId agent) {
@@ -63,7 +64,7 @@ bool devices_choose(const Engine *engine, const Binding *binding, const Bag *dem
                         card_set_is_empty(&binding->cards) ? NULL : &binding->cards, chosen);
 }
 
-__attribute__((noinline)) static void charge_doubles(Engine *engine, const Task *task, int sign) {
+OUT_OF_LINE static void charge_doubles(Engine *engine, const Task *task, int sign) {
     EngineInternal *own = internal(engine);
     const Bag *demand = task->stage->spec->demand;
     const CardAmount *free = engine_cards(engine, task->agent);

@@ -1,4 +1,5 @@
 /* Rejects the jobs that no agent could ever hold: not now, and not after any event to come. */
+#include "base/inlining.h"
 #include "engine/internal.h"
 
 /* What an agent is like for a stretch of the run. */
@@ -165,8 +166,7 @@ static bool surely_fits(const Engine *engine, const StageSpec *stage) {
     return true;
 }
 
-__attribute__((noinline)) static const char *refuses_stage(const Engine *engine,
-                                                           const StageSpec *stage) {
+OUT_OF_LINE static const char *refuses_stage(const Engine *engine, const StageSpec *stage) {
     uint64_t needed = stage->gang ? stage->tasks : 1;
     uint64_t places = engine_count_places(engine, stage, needed, NULL);
     if (places >= needed) return NULL;

@@ -2,6 +2,7 @@
  *
  * A stage is open from when its parents have finished until it has no task waiting or running.
  * A job ends when no stage is open. */
+#include "base/inlining.h"
 #include "engine/internal.h"
 #include "engine/progress.h"
 
@@ -54,7 +55,7 @@ static void open_stage(Engine *engine, Stage *stage) {
         stage->due_order = time_heap_push(&internal(engine)->delays, ready, 0, stage->slot);
 }
 
-__attribute__((noinline)) static void link_parents(const Job *job) {
+OUT_OF_LINE static void link_parents(const Job *job) {
     g_autofree Stage **by_index = g_new(Stage *, job->spec->stage_count);
     for (Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job)
         by_index[stage->index] = stage;

@@ -2,6 +2,7 @@
  * engine knows what comes next, so it has the memory fetched early, while other work goes on. These
  * are only hints: they skip no work and change no state. */
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "engine/internal.h"
 
 /* Otherwise their records stay in the cache anyway. */
@@ -40,7 +41,7 @@ static void fetch_account(Engine *engine, AccountId account, const Job *job) {
 
 /* A task moves one place nearer with each call, and each step reads only what the step before has
  * fetched. */
-__attribute__((noinline)) static void fetch_ahead(Engine *engine, const Due *ahead) {
+OUT_OF_LINE static void fetch_ahead(Engine *engine, const Due *ahead) {
     prefetch_bytes(slots_at(&internal(engine)->tasks, ahead[4].subject), sizeof(Task));
     const Task *task = task_due(engine, &ahead[3]);
     if (task != NULL) fetch_from_task(engine, task);

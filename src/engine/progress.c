@@ -1,5 +1,6 @@
 #include "engine/progress.h"
 
+#include "base/inlining.h"
 #include "engine/internal.h"
 
 #include <math.h>
@@ -59,7 +60,7 @@ void progress_measure_chains(Stage *const *stages, uint32_t count) {
     }
 }
 
-__attribute__((noinline)) void progress_divide(Job *job) {
+OUT_OF_LINE void progress_divide(Job *job) {
     uint32_t leaf = job_first_leaf(job);
     job->parts = g_new0(StageRange, 2 * (size_t)leaf);
     for (uint32_t part = 1; part < 2 * leaf; part++) job->parts[part].changes = job->changes;

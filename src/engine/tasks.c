@@ -1,9 +1,10 @@
 /* The life of a task: its start, its finish, and being stopped and tried again. */
+#include "base/inlining.h"
 #include "engine/internal.h"
 #include "engine/progress.h"
 
-__attribute__((noinline)) static bool has_cards(const Engine *engine, const Stage *stage,
-                                                const Binding *binding) {
+OUT_OF_LINE static bool has_cards(const Engine *engine, const Stage *stage,
+                                  const Binding *binding) {
     CardSet chosen;
     return devices_choose(engine, binding, stage->spec->demand, &chosen);
 }
@@ -144,7 +145,7 @@ static bool is_live(void *engine, const Due *due) {
 }
 
 /* Keeps the first entry of the calendar a live one, and the cancelled ones a bounded part of it. */
-__attribute__((noinline)) static void drop_cancelled_finishes(Engine *engine) {
+OUT_OF_LINE static void drop_cancelled_finishes(Engine *engine) {
     enum { CANCELLED_PER_TASK = 4, LEAST_FILTERED = 256 };
     EngineInternal *own = internal(engine);
     if (own->finishes_cancelled > CANCELLED_PER_TASK * engine->tasks_running + LEAST_FILTERED) {

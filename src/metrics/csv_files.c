@@ -1,6 +1,7 @@
 #include "metrics/internal.h"
 
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "metrics/job_columns.h"
 #include "resource/bag_text.h"
 
@@ -108,8 +109,8 @@ static inline char *cards_put(char *out, const CardSet *cards, const Device *dev
 }
 
 /* "gpus:0 1;fpgas:0" */
-__attribute__((noinline)) static void put_named_cards(CsvWriter *csv, const ResourceSpace *space,
-                                                      const CardSet *cards) {
+OUT_OF_LINE static void put_named_cards(CsvWriter *csv, const ResourceSpace *space,
+                                        const CardSet *cards) {
     g_autoptr(GString) text = g_string_new(NULL);
     DEVICE_FOREACH (device, space) {
         char numbers[CARDS_TEXT_SIZE];
@@ -261,7 +262,7 @@ static void put_demand(CsvFiles *files, CsvWriter *csv, Bag *demand) {
     last->demand_cells = (CsvSpan){start, csv_position(csv)};
 }
 
-__attribute__((noinline)) void csv_files_write_task(CsvFiles *files, const Task *task) {
+OUT_OF_LINE void csv_files_write_task(CsvFiles *files, const Task *task) {
     CsvWriter *csv = files->csv[FILE_TASKS];
     put_stage(files, csv, task->stage);
     csv_put_integer(csv, task->index);

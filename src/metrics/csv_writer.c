@@ -1,6 +1,7 @@
 #include "metrics/csv_writer.h"
 
 #include "base/file.h"
+#include "base/inlining.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -53,7 +54,7 @@ static void flush(CsvWriter *csv) {
     if (csv->written / WRITE_BACK_BYTES > part) start_write_back(csv->file);
 }
 
-__attribute__((noinline)) void csv_writer_make_room(CsvWriter *csv, size_t size) {
+OUT_OF_LINE void csv_writer_make_room(CsvWriter *csv, size_t size) {
     flush(csv);
     size_t room = (size_t)(csv->end - csv->buffer);
     size = MAX(size, MIN(2 * room, BUFFER_SIZE));
@@ -110,7 +111,7 @@ static char *quote(char *out, const char *text) {
     return out;
 }
 
-__attribute__((noinline)) static void put_quoted(CsvWriter *csv, const char *text) {
+OUT_OF_LINE static void put_quoted(CsvWriter *csv, const char *text) {
     csv_end_cell(csv, quote(csv_room(csv, 2 * strlen(text) + 4), text));
 }
 
@@ -136,7 +137,7 @@ void csv_put_text(CsvWriter *csv, const char *text) {
         csv_end_cell(csv, csv_room(csv, 1));
 }
 
-__attribute__((flatten)) void csv_put_times(CsvWriter *csv, const Time *times, size_t count) {
+FLATTENED void csv_put_times(CsvWriter *csv, const Time *times, size_t count) {
     char *out = csv_room(csv, count * NUMBER_TEXT_SIZE);
     for (const Time *end = times + count; times < end; times++) {
         if (*times >= 0 && *times != TIME_FOREVER) out = millionths_put(out, (uint64_t)*times);

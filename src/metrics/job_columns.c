@@ -1,5 +1,7 @@
 #include "metrics/job_columns.h"
 
+#include "base/inlining.h"
+
 static const char *const own_columns[] = {"duration",    "estimate", "priority",
                                           "preemptions", "class",    NULL};
 
@@ -44,7 +46,7 @@ void csv_put_amounts(CsvWriter *csv, const MetricScope *scope, const double *amo
 }
 
 /* Its critical path, were the estimates right. */
-__attribute__((noinline)) static Time estimate_of_stages(const JobSpec *job) {
+OUT_OF_LINE static Time estimate_of_stages(const JobSpec *job) {
     g_autofree StageSpec *stages = g_memdup2(job->stages, job->stage_count * sizeof(StageSpec));
     for (uint32_t i = 0; i < job->stage_count; i++) stages[i].duration = stages[i].estimate;
     JobSpec as_told = {.stages = stages, .stage_count = job->stage_count};
@@ -58,7 +60,7 @@ static Time estimate_of(const JobSpec *job) {
 }
 
 /* A number stays one: -1 gets no apostrophe. */
-__attribute__((noinline)) static void put_kept(CsvWriter *csv, const char *text) {
+OUT_OF_LINE static void put_kept(CsvWriter *csv, const char *text) {
     if (text != NULL && number_parse(text, &(double){0}))
         csv_put_cells(csv, text);
     else

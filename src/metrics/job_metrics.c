@@ -1,4 +1,5 @@
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "metrics/internal.h"
 #include "metrics/job_times.h"
 
@@ -119,7 +120,7 @@ static void add_open_waits(JobMetrics *metrics, AccountId account, Time ready, u
     durations_add(metrics->task_waits, account, now - ready, tasks);
 }
 
-__attribute__((noinline)) static void add_waiting_tasks(JobMetrics *metrics, const Job *job) {
+OUT_OF_LINE static void add_waiting_tasks(JobMetrics *metrics, const Job *job) {
     for (const Stage *stage = job->stages; stage != NULL; stage = stage->next_in_job) {
         uint32_t untried = stage->waiting;
         for (const Retry *retry = stage->first_retry; retry != NULL; retry = retry->next, untried--)
@@ -152,7 +153,7 @@ static void compare_with_record(JobMetrics *metrics, AccountId account, Time wai
     durations_add(metrics->recorded_waits, account, recorded, 1);
 }
 
-__attribute__((flatten)) JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job) {
+FLATTENED JobTimes job_metrics_job_ended(JobMetrics *metrics, const Job *job) {
     g_assert(job->status != JOB_ALIVE);
     AccountId account = scope_account(metrics->scope, job);
     Counts *counts = &metrics->counts[account];

@@ -1,6 +1,7 @@
 /* Passes what happens to each family of metrics, and puts their columns in order. */
 #include "metrics/recorder.h"
 
+#include "base/inlining.h"
 #include "metrics/internal.h"
 #include "metrics/queue_trend.h"
 #include "scenario/pod.h"
@@ -38,8 +39,7 @@ static void job_submitted(Observer *observer, const Job *job) {
                                 job_metrics_waiting_jobs(recorder->jobs));
 }
 
-__attribute__((flatten)) static void tasks_ready(Observer *observer, const Stage *stage,
-                                                 uint32_t count) {
+FLATTENED static void tasks_ready(Observer *observer, const Stage *stage, uint32_t count) {
     Recorder *recorder = (Recorder *)observer;
     holdings_add_waiting(&recorder->holdings, stage, count);
     job_metrics_tasks_ready(recorder->jobs, stage, count);
@@ -51,13 +51,13 @@ static void tasks_withdrawn(Observer *observer, const Stage *stage) {
     job_metrics_tasks_withdrawn(recorder->jobs, stage);
 }
 
-__attribute__((flatten)) static void task_started(Observer *observer, const Task *task) {
+FLATTENED static void task_started(Observer *observer, const Task *task) {
     Recorder *recorder = (Recorder *)observer;
     holdings_task_started(&recorder->holdings, task);
     job_metrics_task_started(recorder->jobs, task);
 }
 
-__attribute__((flatten)) static void task_ended(Observer *observer, const Task *task) {
+FLATTENED static void task_ended(Observer *observer, const Task *task) {
     Recorder *recorder = (Recorder *)observer;
     holdings_task_ended(&recorder->holdings, task);
     job_metrics_task_ended(recorder->jobs, task);
@@ -91,7 +91,7 @@ static void sampled(void *context, Time time, const Sample *sample, bool repeate
     if (recorder->files != NULL) csv_files_write_sample(recorder->files, time, sample, fairness);
 }
 
-__attribute__((noinline)) static void settle_capacity(Recorder *recorder) {
+OUT_OF_LINE static void settle_capacity(Recorder *recorder) {
     recorder->cluster_changed = false;
     resource_metrics_settle_capacity(recorder->resources);
     share_metrics_settle_capacity(recorder->shares);
@@ -101,14 +101,14 @@ static bool is_sound(const Recorder *recorder, GError **error) {
     return sampler_check(recorder->sampler, error) && spill_check(&recorder->spill, error);
 }
 
-__attribute__((noinline)) static void sample_and_check(Recorder *recorder, Time next) {
+OUT_OF_LINE static void sample_and_check(Recorder *recorder, Time next) {
     if (next > recorder->sample_due)
         recorder->sample_due = sampler_advance(recorder->sampler, next);
     if (!is_sound(recorder, NULL) || (recorder->files != NULL && csv_files_failed(recorder->files)))
         engine_interrupt(recorder->engine);
 }
 
-__attribute__((flatten)) static void settled(Observer *observer, Time next) {
+FLATTENED static void settled(Observer *observer, Time next) {
     Recorder *recorder = (Recorder *)observer;
     if (recorder->cluster_changed) settle_capacity(recorder);
     share_metrics_settle(recorder->shares);

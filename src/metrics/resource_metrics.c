@@ -1,4 +1,5 @@
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "engine/progress.h"
 #include "metrics/internal.h"
 
@@ -57,8 +58,8 @@ static void add_excess(ResourceMetrics *metrics, Losses *losses, const Task *tas
 }
 
 /* The parts of an attempt that do not bring its task nearer to its finish. */
-__attribute__((noinline)) static void add_costs(ResourceMetrics *metrics, Losses *losses,
-                                                const Task *task, double length) {
+OUT_OF_LINE static void add_costs(ResourceMetrics *metrics, Losses *losses, const Task *task,
+                                  double length) {
     const Engine *engine = metrics->scope->engine;
     double work = window_overlap(&metrics->scope->window, task_work_start(engine, task),
                                  task_work_end(engine, task));

@@ -1,4 +1,5 @@
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "metrics/internal.h"
 
 /* Of one group. */
@@ -48,8 +49,7 @@ static double dominant_share(const ShareMetrics *metrics, AccountGroupId group) 
     return share;
 }
 
-__attribute__((noinline)) static bool wants_to_start(const Holdings *holdings,
-                                                     const AccountGroup *group) {
+OUT_OF_LINE static bool wants_to_start(const Holdings *holdings, const AccountGroup *group) {
     for (uint32_t i = 0; i < group->members.count; i++)
         if (holdings_wanted(holdings, group->members.at[i]) > 0) return true;
     return false;

@@ -1,6 +1,8 @@
 /* Storage and arithmetic of bags. bag_tags.c has what looks at their tags. */
 #include "resource/bag.h"
 
+#include "base/inlining.h"
+
 static uint64_t key_of(const BagEntry *entry) {
     return (uint64_t)entry->tag << 16 | entry->resource;
 }
@@ -28,7 +30,7 @@ void bag_recycle(Bag *bag) {
 #endif
 }
 
-__attribute__((noinline)) static Bag *replace_by_copy(Bag **place, uint32_t room) {
+OUT_OF_LINE static Bag *replace_by_copy(Bag **place, uint32_t room) {
     Bag *old = *place;
     Bag *bag = allocate(old->space, room);
     bag->count = old->count;
@@ -61,7 +63,7 @@ static inline bool seek(const Bag *bag, size_t *at, const BagEntry *entry) {
     return false;
 }
 
-__attribute__((noinline)) static void set_members(BagEntry *entry, Intervals *members) {
+OUT_OF_LINE static void set_members(BagEntry *entry, Intervals *members) {
     intervals_unref(entry->members);
     entry->members = members;
     entry->booked = intervals_size(members);

@@ -3,6 +3,7 @@
 #include "metrics/state/durations.h"
 
 #include "base/cache.h"
+#include "base/inlining.h"
 #include "metrics/state/sum.h"
 
 enum { CHUNK_VALUES = 4096, MOST_SELECTED = 1024, MIN_BIN_BITS = 4, MAX_BIN_BITS = 12 };
@@ -67,7 +68,7 @@ Durations *durations_new(Owner *owner, uint32_t accounts, uint32_t most_in_memor
     ((vector).room = (vector).count,                                                               \
      (vector).at = g_memdup2((vector).at, (vector).count * sizeof *(vector).at))
 
-__attribute__((noinline)) Durations *durations_copy(Owner *owner, const Durations *from) {
+OUT_OF_LINE Durations *durations_copy(Owner *owner, const Durations *from) {
     Durations *copy = durations_new(owner, from->list_count, from->most_in_memory, from->spill);
     copy->held_count = from->held_count;
     for (uint32_t i = 0; i < from->list_count; i++) {
@@ -95,7 +96,7 @@ static const Totals *totals_of_account(Durations *durations, AccountId account) 
     return &list->totals;
 }
 
-__attribute__((noinline)) static void spill_all(Durations *durations) {
+OUT_OF_LINE static void spill_all(Durations *durations) {
     for (uint32_t i = 0; i < durations->list_count; i++) {
         Held *held = &durations->held[i];
         if (held->values.count == 0) continue;

@@ -1,5 +1,7 @@
 #include "metrics/state/holdings.h"
 
+#include "base/inlining.h"
+
 void holdings_init(Holdings *holdings, const MetricScope *scope) {
     const Engine *engine = scope->engine;
     uint32_t groups = scope->groups.count;
@@ -58,8 +60,7 @@ void task_excess_init(TaskExcess *excess, const MetricScope *scope) {
     OWN(scope->owner, excess, task_excess_clear);
 }
 
-__attribute__((noinline)) static void work_out_excess(TaskExcess *excess, Bag *granted,
-                                                      Bag *demand) {
+OUT_OF_LINE static void work_out_excess(TaskExcess *excess, Bag *granted, Bag *demand) {
     bag_replace(&excess->granted, bag_ref(granted));
     bag_replace(&excess->demand, bag_ref(demand));
     const ResourceSpace *space = demand->space;
@@ -105,8 +106,7 @@ static inline void count_task(Holdings *holdings, AccountGroupId group, bool end
     note_change(holdings, group);
 }
 
-__attribute__((noinline)) static void move_in_wider_groups(Holdings *holdings, const Stage *stage,
-                                                           bool ends) {
+OUT_OF_LINE static void move_in_wider_groups(Holdings *holdings, const Stage *stage, bool ends) {
     const AccountGroup *account = &holdings->scope->groups.at[stage->job->account];
     for (uint32_t i = 0; i < account->within.count; i++) {
         count_task(holdings, account->within.at[i], ends);

@@ -1,5 +1,7 @@
 #include "sched/backfill/expected_ends.h"
 
+#include "base/inlining.h"
+
 #include <string.h>
 
 ExpectedEnds *ends_new(const Engine *engine) {
@@ -39,7 +41,7 @@ ExpectedEndCursor ends_after(const ExpectedEnds *ends, Time time) {
     return seek(ends, (ExpectedEnd){.time = time, .id = UINT32_MAX});
 }
 
-__attribute__((noinline)) static void split_page(ExpectedEnds *ends, uint32_t page) {
+OUT_OF_LINE static void split_page(ExpectedEnds *ends, uint32_t page) {
     ExpectedEndPage *front = ends->pages.at[page];
     ExpectedEndPage *back = g_new(ExpectedEndPage, 1);
     front->count = back->count = ENDS_PER_PAGE / 2;

@@ -1,5 +1,6 @@
 #include "models/queue/fast/pool.h"
 
+#include "base/inlining.h"
 #include "base/shortcut.h"
 #include "policy/registry.h"
 
@@ -118,8 +119,7 @@ static void search_under(RestSearch *rest, const double *amounts, Time estimate)
     rest->search.ceiling = NULL;
 }
 
-__attribute__((noinline)) static PoolStage *find_in_rest(PoolQueue *queue,
-                                                         const PoolAllowance *allowance) {
+OUT_OF_LINE static PoolStage *find_in_rest(PoolQueue *queue, const PoolAllowance *allowance) {
     RestSearch rest = {{.judge = judge}, queue, allowance};
     search_under(&rest, allowance->most, allowance->brief);
     if (allowance->brief != TIME_FOREVER)

@@ -1,5 +1,7 @@
 #include "models/requests/state/size.h"
 
+#include "base/inlining.h"
+
 #include <math.h>
 
 enum { FEWEST_TO_SWEEP = 1024 };
@@ -44,9 +46,8 @@ static int compare_numbers(double a, double b) {
     return (a > b) - (a < b);
 }
 
-/* Out of line, so that its caller stays small enough to be inlined. */
-__attribute__((noinline)) static int compare_all_shares(uint32_t width, const double *cluster,
-                                                        const double *a, const double *b) {
+OUT_OF_LINE static int compare_all_shares(uint32_t width, const double *cluster, const double *a,
+                                          const double *b) {
     double of_a[MAX_RESOURCES];
     double of_b[MAX_RESOURCES];
     uint32_t count = descending_shares(width, cluster, a, of_a);

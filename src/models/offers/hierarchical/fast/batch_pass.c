@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/dominance_index.h"
+#include "base/inlining.h"
 #include "models/offers/hierarchical/fast/contest.h"
 #include "models/offers/hierarchical/state/agent_table.h"
 #include "models/offers/hierarchical/state/offer_filters.h"
@@ -156,9 +157,8 @@ static RowSet find_listed(BatchPass *batch, AgentId id, bool copies, Time *until
 }
 
 /* For an ordinary agent that is not settled, or has no taker. Returns the clients that have no
- * filter on it; with none, it goes to sleep. It is out of line so that the loop keeps its
- * registers. */
-__attribute__((noinline)) static RowSet summarize(BatchPass *batch, AgentId id) {
+ * filter on it; with none, it goes to sleep. */
+OUT_OF_LINE static RowSet summarize(BatchPass *batch, AgentId id) {
     const AllocatorState *state = batch->state;
     const AgentEntry *agent = &state->agents->at[id];
     Time until = TIME_FOREVER;
@@ -206,9 +206,9 @@ static void add_first_filter(BatchPass *batch, uint32_t row, AgentId id) {
 }
 
 /* Goes on for as long as each agent is granted whole and declined. Returns the first that needs the
- * rule's visit, or `end`. It is out of line for the same reason as `summarize`. */
-__attribute__((noinline)) static const AgentId *decline_from(BatchPass *batch, const AgentId *next,
-                                                             const AgentId *end) {
+ * rule's visit, or `end`. */
+OUT_OF_LINE static const AgentId *decline_from(BatchPass *batch, const AgentId *next,
+                                               const AgentId *end) {
     const RowSet *filtered = batch->cache.filtered;
     const double *all_amounts = batch->amounts;
     uint32_t width = batch->state->width;
