@@ -67,6 +67,24 @@ Test(offers_shortcuts, change_nothing_on_many_agents) {
     }
 }
 
+/* At 0 g fills a, and f takes part of c and refuses the rest until 10; g declines that at 1. At 2 f
+ * declines b until 10 as well, and g declines it at 3. So both of f's filters expire together,
+ * and it is offered both agents at 10, 18 and 26. That makes 2 + 3 + 6 offers. */
+Test(offers_shortcuts, an_agent_wakes_when_an_older_filter_expires_with_a_new_one) {
+    g_autoptr(Simulated) run = SIMULATE(
+            .text =
+                "until: 30\noffers: {suppress: false, agent_order: declared}\n"
+                "cluster: [{name: a, resources: 'cpus:4'}, {name: b, resources: 'cpus:1'},\n"
+                "  {name: c, resources: 'cpus:2'}]\n"
+                "frameworks: [{name: g, role: r, refuse: 100}, {name: f, role: s, refuse: 10}]\n"
+                "workload: {jobs: [{framework: g, duration: 100, resources: {cpus: 4}},\n"
+                "  {framework: f, duration: 100, resources: {cpus: 1.5}}]}\n"
+                "events: [{at: 0, do: deactivate_agent, agent: b},\n"
+                "  {at: 1.5, do: update_framework, framework: f, refuse: 8},\n"
+                "  {at: 1.5, do: activate_agent, agent: b}]");
+    cr_expect_eq(simulated_metric(run, "offers_made"), 11);
+}
+
 /* The task fits only on b, which is declined at 0 and filtered until 20, so no tick between has
  * anything to offer. It would do after the delay of 3 s. From the first tick after 10 s, the task
  * would reach into a window that begins at 50. */

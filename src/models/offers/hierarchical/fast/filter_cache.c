@@ -95,6 +95,7 @@ FilterGroup *filter_cache_group(FilterCache *cache, uint32_t row, Time expiry) {
         group->agents = STATE_NEW(state, AgentSet, agent_set_words(state->options.agent_count));
     group->row = row;
     group->expiry = expiry;
+    cache->earliest_expiry = MIN(cache->earliest_expiry, expiry);
     return group;
 }
 
