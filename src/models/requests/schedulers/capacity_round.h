@@ -1,6 +1,6 @@
 /* One round of the capacity scheduler's preemption, and its arithmetic, which is in grains. It is
- * private to capacity_ideal.c, which plans the round, and capacity_preemption.c, which picks the
- * victims. */
+ * private to capacity_survey.c, which looks at the queues, capacity_ideal.c, which plans the round,
+ * and capacity_preemption.c, which picks the victims. */
 #pragma once
 
 #include "models/requests/fast/skips.h"
