@@ -56,8 +56,7 @@ typedef struct {
     CsvName cell; /* Its length is 0 while the place is unused. */
 } KnownShare;
 
-/* Tasks end in runs of like ones, so three parts of a row are copied from the last if they can be.
- */
+/* Tasks end in runs of like ones, so three parts of a row can often be copied from the last. */
 typedef struct {
     uint64_t job; /* Its sequence. */
     uint32_t stage;
@@ -90,9 +89,7 @@ static CsvName *quote_all(const CsvFiles *files, const Names *names) {
 
 static void put_amounts(const CsvFiles *files, CsvWriter *csv, const Bag *bag) {
     double amounts[MAX_RESOURCES];
-    for (uint32_t i = 0; i < files->scope->reported_count; i++)
-        amounts[files->scope->reported[i]] = 0;
-    bag_accumulate(bag, 1, amounts);
+    bag_amounts(bag, files->scope->engine->width, amounts);
     csv_put_amounts(csv, files->scope, amounts);
 }
 

@@ -11,8 +11,7 @@ enum { FEWEST_HELD = 1 << 14, HELD_PER_ACCOUNT = 512, MOST_HELD = 1 << 19 };
 typedef struct {
     Time first_submit, last_finish;
     Sum bounded_slowdown;
-    uint64_t
-        tasks[TASK_PREEMPTED + 1]; /* By how they ended; TASK_RUNNING counts those that started. */
+    uint64_t tasks[TASK_PREEMPTED + 1];     /* By how they ended; TASK_RUNNING counts starts. */
     uint64_t jobs[JOB_UNFINISHED + 1];      /* By how they ended. */
     uint64_t jobs_unstarted, tasks_waiting; /* Whose waits were cut short. */
     uint64_t jobs_recorded;

@@ -187,13 +187,20 @@ static AgentId select_host(PickerState *own) {
     return feasible->at[i - 1];
 }
 
-/* With no node to score, the plug-ins only tell whether they would. */
-static bool suits_tree(PickerState *own, NodeList *changed) {
-    own->public.cycle.feasible.count = 0;
-    if (!kept_verdicts_suit_tree(own->kept, changed)) return false;
-    if (!run_scores(own, false)) return true;
-    kept_verdicts_drop_tree(own->kept);
-    return false;
+/* Brings score_tree.h up to date and has it choose, if it applies. */
+static bool tree_decides(PickerState *own, uint32_t wanted, AgentId *chosen) {
+    NodeList changed;
+    if (!kept_verdicts_suit_tree(own->kept, &changed)) return false;
+    own->public.cycle.feasible.count = 0; /* So the plug-ins only tell whether they would score. */
+    if (run_scores(own, false)) {
+        kept_verdicts_drop_tree(own->kept);
+        return false;
+    }
+    find_feasible(own, changed, UINT32_MAX);
+    add_up_scores(own);
+    shortlist_note_found(own->shortlist, wanted, wanted); /* No list is needed. */
+    *chosen = score_tree_choose(own->tree, own->verdicts, changed, wanted, &own->public.search);
+    return true;
 }
 
 AgentId picker_choose(NodePicker *picker) {
@@ -205,13 +212,8 @@ AgentId picker_choose(NodePicker *picker) {
     NodeList tried = shortlist_nodes(own->shortlist, cycle->ask,
                                      picker->search.next_start % cycle->nodes->count, false);
     own->verdicts = kept_verdicts_for(own->kept, cycle, tried);
-    NodeList changed;
-    if (suits_tree(own, &changed)) {
-        find_feasible(own, changed, UINT32_MAX);
-        add_up_scores(own);
-        shortlist_note_found(own->shortlist, wanted, wanted); /* No list is needed. */
-        return score_tree_choose(own->tree, own->verdicts, changed, wanted, &picker->search);
-    }
+    AgentId chosen = NO_ID;
+    if (tree_decides(own, wanted, &chosen)) return chosen;
     find_feasible(own, tried, wanted);
     shortlist_note_found(own->shortlist, cycle->feasible.count, wanted);
     if (cycle->feasible.count <= 1)

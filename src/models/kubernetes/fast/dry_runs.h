@@ -13,8 +13,8 @@ typedef enum {
     DRY_RUN_WORSE, /* It is a candidate if it passes the filters that do not depend on its pods. */
 } DryRunOutlook;
 
-DryRuns *
-dry_runs_new(const SchedulingCycle *cycle); /* NULL if it is disabled. The engine owns it. */
+/* NULL if it is disabled. The engine owns it. */
+DryRuns *dry_runs_new(const SchedulingCycle *cycle);
 
 /* For the pod of the cycle, which no node accepts as it is. `best` are the victims of the
  * best candidate, most important first; with none so far it is empty. It takes NULL. */

@@ -47,7 +47,8 @@ struct KubePlugin {
      * one fewer. It is asked of no other node until all such changes are taken back. Only a filter
      * that has this hook depends on the node's pods, and so can be helped by preemption. */
     void (*suppose)(KubePlugin *plugin, const Stage *other, AgentId node, int sign);
-    /* Gives each feasible node 0 to MAX_NODE_SCORE, or returns false to be skipped. */
+    /* Gives each feasible node 0 to MAX_NODE_SCORE, or returns false to be skipped. Which it does
+     * must not depend on those nodes, and there may be none. */
     bool (*score)(KubePlugin *plugin, int32_t *scores);
     /* Whether other nodes can change its verdict on a node; and cannot change its score. */
     bool filter_spans_nodes, score_is_local;

@@ -12,8 +12,8 @@ typedef struct {
 } Prospects;
 
 Prospects prospects_new(NodeCache *nodes, bool preempts);
-bool prospects_pass(PendingTest *test, const PendingStage *pending); /* Its `passes`, */
-bool prospects_may_pass(PendingTest *test, const Ask *bound,
-                        int32_t priority); /* and `may_pass`. */
+/* Its `passes` and `may_pass`. */
+bool prospects_pass(PendingTest *test, const PendingStage *pending);
+bool prospects_may_pass(PendingTest *test, const Ask *bound, int32_t priority);
 /* Whether that node has the amounts for one pod. */
 bool prospects_on(const Prospects *prospects, const Ask *ask, int32_t priority, AgentId node);
