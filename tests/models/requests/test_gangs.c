@@ -49,6 +49,18 @@ Test(requests_gangs, one_that_cannot_fit_withdraws_until_it_can) {
     EXPECT_START(run, "wide", 502);
 }
 
+/* It withdraws at 2 s, and would fit from 200 s. It asks again at the heartbeat after 500 s. */
+Test(requests_gangs, one_that_has_withdrawn_returns_with_its_framework) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = FOUR_NODES
+                 "events: [{at: 0, do: fail_agent, agent: n-0},\n"
+                 "  {at: 100, do: deactivate_framework, framework: f},\n"
+                 "  {at: 200, do: recover_agent, agent: n-0},\n"
+                 "  {at: 500, do: activate_framework, framework: f}]\n"
+                 "workload: {jobs: [{id: wide, framework: f, tasks: 4, " WHOLE_NODES "}]}");
+    EXPECT_START(run, "wide", 502);
+}
+
 /* The master is placed on the first node, where it leaves no room for the task. */
 Test(requests_gangs, a_master_moves_out_of_the_way) {
     g_autoptr(Simulated) run =

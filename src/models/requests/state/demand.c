@@ -225,6 +225,7 @@ void demand_clear(ResourceManager *rm, YarnApp *app) {
 
 void demand_suspend(ResourceManager *rm, YarnApp *app, bool suspended) {
     app->suspended = suspended;
+    rm_invalidate(rm); /* Even if it asks for nothing: its gang may have withdrawn. */
     if (suspended) drop_reservations(rm, app);
     if (app->live.first == NULL) return;
     scheduler_note(rm, app, suspended ? APP_ENDED_ASKING : APP_BEGAN_ASKING);
