@@ -161,6 +161,7 @@ static void preempt(Yarn *yarn) {
             container_revoke(&yarn->clients, container);
         else if (!task_is_saving(container->task))
             engine_preempt_task(rm->engine, container->task);
+        rm_invalidate(rm); /* Though a task that saves holds on, it now has an end. */
     }
 }
 

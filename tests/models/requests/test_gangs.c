@@ -61,6 +61,20 @@ Test(requests_gangs, one_that_has_withdrawn_returns_with_its_framework) {
     EXPECT_START(run, "wide", 502);
 }
 
+/* wide withdraws at 12 s, as the service would never end. One task of that is warned at 10.5 s, is
+ * stopped at 20.5 s and saves until 50.5 s. wide has asked again by then, and collects its node. */
+Test(requests_gangs, one_that_has_withdrawn_returns_when_a_service_begins_to_save) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text =
+                     FOUR_NODES "until: 60\ncheckpoint: {save: 30}\n"
+                                "requests: {preemption: true, preemption_wait: 10,\n"
+                                "  preemption_threshold: 1}\n"
+                                "workload: {jobs: [{framework: a, tasks: 3, duration: forever,\n"
+                                "    resources: {cpus: 4, mem: 1GB}},\n"
+                                "  {id: wide, submit: 10, tasks: 2, " WHOLE_NODES "}]}");
+    EXPECT_START(run, "wide", 51);
+}
+
 /* The master is placed on the first node, where it leaves no room for the task. */
 Test(requests_gangs, a_master_moves_out_of_the_way) {
     g_autoptr(Simulated) run =
