@@ -8,8 +8,7 @@
 static const char *const kind_names[] = {
     [NODE_SCALAR] = "a single value", [NODE_LIST] = "a list", [NODE_MAP] = "a mapping"};
 
-static const YamlMember no_members[1];
-static const YamlNode nothing = {.kind = NODE_MAP, .members = (YamlMember *)no_members};
+static const YamlNode nothing = {.kind = NODE_MAP};
 
 void kube_refuse(KubeReader *reader, Feature feature, const char *field, Place place) {
     bool is_ignored = (reader->scenario->ignored & FEATURE_BIT(feature)) != 0;

@@ -45,8 +45,7 @@ static bool check_object(Sls *sls, const YamlNode *node) {
 
 /* A list of objects, which is empty if the key has none. */
 static const YamlNode *read_list(Sls *sls, const YamlNode *object, const char *key) {
-    static YamlMember no_members[1];
-    static const YamlNode empty = {NODE_LIST, .members = no_members};
+    static const YamlNode empty = {.kind = NODE_LIST};
     const YamlNode *list = node_get(object, key);
     if (list == NULL || list->kind != NODE_LIST) return &empty;
     NODE_FOREACH (item, list)

@@ -49,8 +49,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlTree, yaml_tree_free)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared. */
 #define NODE_FOREACH(member, node)                                                                 \
-    for (const YamlMember *member = (node)->members; member != (node)->members + (node)->count;    \
-         member++)
+    for (const YamlMember *member = (node)->members;                                               \
+         (node)->count > 0 && member != (node)->members + (node)->count; member++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The value of `key`; NULL if it is absent or null, or if `map` is NULL or is no mapping. */
