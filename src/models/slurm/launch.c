@@ -111,6 +111,7 @@ static void start(Controller *controller, const LineEntry *entry, const JobSize 
     *job =
         (RunningJob){.entry = entry,
                      .allocation = allocation_dup(selected_allocation(controller->selector)),
+                     .folded_nodes = node_set_fold(selected_nodes(controller->selector)),
                      .size = *size,
                      .start = now,
                      .limit_end = time_add(now, size->limit),

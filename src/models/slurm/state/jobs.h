@@ -130,6 +130,7 @@ static inline bool pending_is_throttled(const SlurmJob *job) {
 typedef struct {
     const LineEntry *entry; /* From which it started. */
     SlurmAllocation allocation;
+    uint64_t folded_nodes; /* See `node_set_fold`. */
     JobSize size;
     Time start, limit_end;
     uint64_t serial;

@@ -69,6 +69,13 @@ static inline uint32_t node_set_count(const NodeSet *set) {
     return count;
 }
 
+/* All its words in one. Two sets whose folds have no bit in common have no node in common. */
+static inline uint64_t node_set_fold(const NodeSet *set) {
+    uint64_t fold = 0;
+    for (size_t i = 0; i < set->words; i++) fold |= set->bits[i];
+    return fold;
+}
+
 /* The first node from `from` on, or NO_ID. */
 static inline AgentId node_set_next(const NodeSet *set, AgentId from) {
     size_t word = from / 64;
