@@ -22,11 +22,12 @@ static Turn turn_of_member(const Backlog *backlog, const PendingStage *member) {
     return turn_of(member->ask.stage, backlog->attempts, backlog->prospects.nodes->engine->now);
 }
 
-/* Under quota, a member may have been passed over in spite of its prospects. */
+/* Under quota, a member may have been passed over in spite of its prospects. Under `float`, a node
+ * that the engine has found a hair short is given another chance at any change to its pods. */
 static bool knows_gains(const Backlog *backlog) {
     const NodeCache *nodes = backlog->prospects.nodes;
     return backlog->barren_at > 0 && nodes->gains - backlog->barren_at <= RECENT_GAINS &&
-           !nodes->quotas->in_use;
+           !nodes->quotas->in_use && nodes->engine->space->arithmetic == ARITHMETIC_FIXED;
 }
 
 static bool has_gained(const Backlog *backlog, const Ask *ask, int32_t priority) {
