@@ -101,13 +101,6 @@ bool file_exists(const char *path) {
     return *names != NULL || find_in_memory(path) != NULL;
 }
 
-int64_t file_size(const char *path) {
-    GStatBuf status;
-    if (!path_is_in_memory(path)) return g_stat(path, &status) == 0 ? status.st_size : -1;
-    const MemoryFile *file = find_in_memory(path);
-    return file != NULL ? (int64_t)file->size : -1;
-}
-
 GBytes *file_read(const char *path) {
     if (path_is_in_memory(path)) {
         const MemoryFile *file = find_in_memory(path);

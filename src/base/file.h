@@ -29,8 +29,7 @@ static inline bool path_is_in_memory(const char *path) {
 FILE *file_open_to_read(const char *path);
 FILE *file_open_to_write(const char *path);
 
-bool file_exists(const char *path);  /* Or a folder. */
-int64_t file_size(const char *path); /* -1 if there is none. */
+bool file_exists(const char *path); /* Or a folder. */
 /* NULL if it cannot be read. Those of a file in memory last until it is replaced or freed. */
 GBytes *file_read(const char *path);
 

@@ -1,5 +1,6 @@
 #include "input/traces/import.h"
 
+#include "base/inlining.h"
 #include "input/text/limits.h"
 #include "input/text/spelling.h"
 #include "input/traces/headers.h"
@@ -134,8 +135,8 @@ static bool has_control(const char *name) {
     return false;
 }
 
-__attribute__((noinline)) static bool repair_name(Import *import, const char **name, uint32_t line,
-                                                  GError **error) {
+OUT_OF_LINE static bool repair_name(Import *import, const char **name, uint32_t line,
+                                    GError **error) {
     char *copy = (char *)arena_text(&import->scenario->arena, *name);
     for (*name = copy; *copy != '\0'; copy++)
         if (g_ascii_iscntrl(*copy)) *copy = ' ';

@@ -2,6 +2,7 @@
  * between spaces, with -1 for unknown. Lines that start with ; are the header. */
 #include "input/traces/import.h"
 
+#include "base/inlining.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,8 +81,8 @@ static unsigned scan_fields(char **cursor, SwfField *fields) {
 }
 
 /* The field x 10^decimals. */
-__attribute__((noinline)) static bool parse_field(const SwfLog *log, unsigned index, int decimals,
-                                                  int64_t *value, GError **error) {
+OUT_OF_LINE static bool parse_field(const SwfLog *log, unsigned index, int decimals, int64_t *value,
+                                    GError **error) {
     const char *text = log->fields[index].text;
     size_t length = strcspn(text, " \t\n");
     Decimal decimal = {0};

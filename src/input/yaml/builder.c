@@ -1,5 +1,6 @@
 #include "input/yaml/builder.h"
 
+#include "base/inlining.h"
 #include "input/text/limits.h"
 
 #include <string.h>
@@ -241,8 +242,8 @@ static YamlNode *build_map(YamlBuilder *builder, const char *const *path, GError
 }
 
 /* Out of line, so that a scalar, which most nodes are, is built without a call. */
-__attribute__((noinline)) static YamlNode *build_nested(YamlBuilder *builder,
-                                                        const char *const *path, GError **error) {
+OUT_OF_LINE static YamlNode *build_nested(YamlBuilder *builder, const char *const *path,
+                                          GError **error) {
     if (++builder->depth > MAX_NESTING)
         return fail_null_at(error, here(builder),
                             "lists and mappings are nested too deep; the limit is %d", MAX_NESTING);

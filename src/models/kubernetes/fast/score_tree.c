@@ -68,16 +68,17 @@ AgentId score_tree_choose(ScoreTree *tree, const int64_t *verdicts, NodeList cha
     if (found == 0) return NO_ID;
     size_t subtrees[4 * 32]; /* Up and down, before the end of the order and after it. */
     uint32_t count = cover(tree, search->next_start % nodes->count, found, subtrees);
+    g_assert(count > 0);
     if (found == wanted) search->next_start = (uint32_t)(subtrees[count - 1] - tree->leaves) + 1;
     ScoreSummary all = {0};
     for (uint32_t i = 0; i < count; i++) all = join(all, tree->at[subtrees[i]]);
     uint32_t before = found > 1 ? random_below(&search->random, all.ties) : 0;
     nodes->engine->drew_random |= all.ties > 1;
 
-    const size_t *subtree = subtrees;
-    for (; before >= count_ties(tree, *subtree, all.highest); subtree++)
-        before -= count_ties(tree, *subtree, all.highest);
-    size_t i = *subtree;
+    uint32_t at = 0;
+    for (; at + 1 < count && before >= count_ties(tree, subtrees[at], all.highest); at++)
+        before -= count_ties(tree, subtrees[at], all.highest);
+    size_t i = subtrees[at];
     while (i < tree->leaves) {
         uint32_t on_left = count_ties(tree, 2 * i, all.highest);
         i = 2 * i + (before >= on_left);

@@ -90,7 +90,7 @@ static int compare_last_first(const void *left, const void *right, void *rm) {
 static void pick_in_leaf(CapacityMonitor *monitor, const YarnQueue *leaf, const double *to_take) {
     ResourceManager *rm = monitor->rm;
     const Sizing *sizing = monitor->sizing;
-    double wanted[MAX_RESOURCES];
+    double wanted[MAX_RESOURCES] = {0};
     for (uint32_t r = 0; r < sizing->width; r++)
         wanted[r] = to_whole(sizing, (float)(to_take[r] * EXCESS_PER_ROUND));
     GPtrArray *apps = monitor->holders;
