@@ -75,6 +75,8 @@ static bool has_enough_below_level(DominanceSearch *search, const DominanceNode 
     const Victims *choice = (Victims *)search;
     if (node->first->rank.tier >= choice->level) return false;
     if (!dominance_is_entry(node)) return true;
+    if (!cluster_meets(choice->what_if.cluster, choice->sought->requirement, node->id))
+        return false;
     double room[MAX_RESOURCES];
     room_below_level(choice, node->id, room);
     return point_within(choice->sought->demand, room, choice->engine->width);

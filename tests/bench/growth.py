@@ -32,10 +32,13 @@ class Setting:
     jobs: Mapping = field(default_factory=dict)  # Keys of the generator.
     many_users: bool = False  # A framework for every ten jobs, and not ten in all.
     quota: bool = False  # Each framework's role has a guarantee and a limit.
+    limits: bool = False  # Every other role is limited to less than its share of the work.
+    scarce: bool = False  # Half the jobs require a quarter of the agents, and only they pile up.
     most: float = 2  # 3 where docs/performance.md shows that the rule needs more.
 
 
 GANGS = {"gang": True, "tasks": {"uniform": [1, 8]}}
+PRIORITIES = {"priority": {"uniform": [0, 3]}}
 
 
 def queue(policy: str = "drf", **keys: Any) -> Mapping:
@@ -54,12 +57,10 @@ SETTINGS = [
     Setting("queue, gangs", queue(), GANGS),
     Setting("queue, easy, gangs", queue("fifo", backfill="easy"), GANGS),
     Setting("queue, conservative", queue("fifo", backfill="conservative")),
-    Setting(
-        "queue, preemption, gangs",
-        queue(preemption=True),
-        GANGS | {"priority": {"uniform": [0, 3]}},
-        most=3,
-    ),
+    Setting("queue, preemption, gangs", queue(preemption=True), GANGS | PRIORITIES, most=3),
+    Setting("queue, require", queue(), scarce=True),
+    Setting("queue, preemption, require", queue(preemption=True), PRIORITIES, scarce=True),
+    Setting("queue, easy, limits", queue("fifo", backfill="easy"), limits=True),
     Setting("queue, tetris", queue("tetris"), most=3),
     Setting("queue, hdrf", queue("hdrf"), many_users=True, most=3),
     Setting("queue, random", queue("random"), many_users=True, most=3),
@@ -75,12 +76,7 @@ SETTINGS = [
     Setting("slurm, no backfill", slurm(SchedulerType="builtin"), GANGS),
     Setting("kubernetes, unlike pods", workloads.MODELS["kubernetes"]),
     Setting("kubernetes, gangs", workloads.MODELS["kubernetes"], GANGS),
-    Setting(
-        "kubernetes, preemption",
-        workloads.MODELS["kubernetes"],
-        {"priority": {"uniform": [0, 3]}},
-        most=3,
-    ),
+    Setting("kubernetes, preemption", workloads.MODELS["kubernetes"], PRIORITIES, most=3),
 ]
 
 
@@ -101,6 +97,17 @@ def crowded(setting: Setting, jobs: int, agents: int = 20, frameworks: int = 0) 
     if setting.quota:
         quota = {"guarantee": f"{50 / frameworks:g}%", "limit": "25%"}
         scenario["roles"] = [{"name": f"tenant-{i}"} | quota for i in range(frameworks)]
+    if setting.limits:
+        limit = {"limit": f"{100 / frameworks:g}%"}
+        scenario["roles"] = [{"name": f"tenant-{i}"} | limit for i in range(0, frameworks, 2)]
+    if setting.scarce:
+        group, half = scenario["cluster"][0], generator | setting.jobs | {"jobs": jobs // 2}
+        ssd = {"name": "ssd", "count": agents // 4, "attributes": {"ssd": True}}
+        scenario["cluster"] = [group | {"count": agents - agents // 4}, group | ssd]
+        scenario["workload"]["generate"] = [
+            half | {"load": 0.5, "require": {"ssd": True}},
+            half | {"load": 0.4},
+        ]
     return scenario | setting.sections
 
 

@@ -3,6 +3,7 @@
 #include "input/traces/import.h"
 
 #include "base/inlining.h"
+
 #include <stdlib.h>
 #include <string.h>
 

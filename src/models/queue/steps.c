@@ -82,10 +82,22 @@ static bool is_owed_place(PendingTest *test, const PendingStage *pending) {
             limit_plan_owe_place(limit->state->limits, &pending->ask));
 }
 
+static bool may_be_owed_place(PendingTest *test, const Ask *bound, int32_t priority G_GNUC_UNUSED) {
+    const LimitTest *limit = (LimitTest *)test;
+    return bound->role == NO_ID ||
+           limit_plan_outermost(limit->state->limits, bound->role) == limit->outermost;
+}
+
 bool queue_keep_place_ahead_of(QueueState *state, const PendingStage *pending) {
     RoleId outermost = limit_plan_outermost(state->limits, pending->ask.role);
     if (outermost == NO_ID) return false;
-    LimitTest owed = {{is_owed_place, .over_limits = true}, state, pending, outermost};
+    double unowed[MAX_RESOURCES];
+    limit_plan_most_unowed(state->limits, outermost, unowed);
+    LimitTest owed = {{is_owed_place, may_be_owed_place, .passing = pending, .beyond = unowed,
+                       .over_limits = true},
+                      state,
+                      pending,
+                      outermost};
     PendingStage *first = pending_first(state->queue, &owed.test);
     if (first == pending) return false;
     limit_plan_keep_place(state->limits, &first->ask);

@@ -6,6 +6,7 @@ typedef struct Limit Limit;
 struct Limit {
     RoleId role;
     Limit *above;
+    bool has_inner;
     ExpectedEnds *ends; /* Of the tasks under it. NULL under LIMIT_BLOCKS. */
 
     /* In this pass. */
@@ -53,6 +54,7 @@ LimitPlan *limit_plan_new(const Quotas *quotas, LimitRule rule, double depth) {
             continue;
         Limit *limit = limits->innermost[role] = OWN_NEW(engine->owner, Limit, 1);
         *limit = (Limit){.role = role, .above = above};
+        if (above != NULL) above->has_inner = true;
         if (rule != LIMIT_BLOCKS) limit->ends = OWN(engine->owner, ends_new(engine), ends_free);
         OWN_VECTOR(engine->owner, limit->profile);
     }
@@ -189,11 +191,25 @@ bool limit_plan_is_holding(const LimitPlan *limits, RoleId role) {
     return false;
 }
 
+static bool keeps_more_places(const LimitPlan *limits, const Limit *limit) {
+    return !limit->closed && !(limits->rule == LIMIT_RESERVES_FIRST && limit->reserved);
+}
+
 bool limit_plan_owe_place(const LimitPlan *limits, const Ask *ask) {
     const Limit *holder = holder_of(limits, ask);
-    if (holder == NULL || holder->closed) return false;
-    return !(limits->rule == LIMIT_RESERVES_FIRST && holder->reserved) &&
+    return holder != NULL && keeps_more_places(limits, holder) &&
            quotas_could_allow(limits->quotas, ask);
+}
+
+void limit_plan_most_unowed(const LimitPlan *limits, RoleId outermost, double *amounts) {
+    const Limit *limit = limits->innermost[outermost];
+    bool owes_none = !limit->has_inner && !keeps_more_places(limits, limit);
+    bool size_decides = !limit->has_inner && !limit->holding &&
+                        !scenario_uses(limits->engine->scenario, FEATURE_TOGETHER);
+    for (uint32_t r = 0; r < limits->engine->width; r++) {
+        amounts[r] = size_decides ? quotas_unused(limits->quotas, outermost, r) : -1;
+        if (owes_none) amounts[r] = INFINITY;
+    }
 }
 
 static void note_reservation(LimitPlan *limits, Limit *limit) {

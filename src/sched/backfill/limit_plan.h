@@ -36,6 +36,9 @@ bool limit_plan_is_holding(const LimitPlan *limits, RoleId role);
 
 /* Whether it has a holder that would still keep a place for it. */
 bool limit_plan_owe_place(const LimitPlan *limits, const Ask *ask);
+/* Amounts such that no stage under this limit is owed a place if its own tasks together ask for no
+ * more. They may be too low. */
+void limit_plan_most_unowed(const LimitPlan *limits, RoleId outermost, double *amounts);
 void limit_plan_keep_place(LimitPlan *limits, const Ask *ask);
 
 /* The rest is for a stage that waits for agents. */

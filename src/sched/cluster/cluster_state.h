@@ -43,6 +43,13 @@ static inline NodeFree *cluster_node(const ClusterState *cluster, AgentId agent)
     return (NodeFree *)(cluster->nodes + agent * cluster->node_free_size);
 }
 
+/* Whether the agent has the attributes of a class from `cluster_classify`. */
+static inline bool cluster_meets(const ClusterState *cluster, uint32_t requirement, AgentId agent) {
+    return requirement == ANY_AGENT ||
+           constraints_allow(&(Constraints){.require = cluster->requirements.at[requirement]},
+                             cluster->engine->agents[agent].attributes);
+}
+
 /* Whether the agent may be given such a task at `start`, if it has room. */
 static inline bool cluster_suits(const ClusterState *cluster, const Ask *ask, AgentId id,
                                  Time start) {
@@ -51,7 +58,7 @@ static inline bool cluster_suits(const ClusterState *cluster, const Ask *ask, Ag
     if (cluster->drains && start < agent->window_end &&
         ask_end(cluster->engine, ask, id, start) > agent->window_start)
         return false;
-    if (ask->stage == NULL) return true;
+    if (ask->stage == NULL) return cluster_meets(cluster, ask->requirement, id);
     if (G_UNLIKELY(cluster->filter != NULL) &&
         !cluster->filter(cluster->filter_context, ask->stage, id))
         return false;

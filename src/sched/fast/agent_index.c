@@ -71,11 +71,8 @@ static bool add_evictable(const Agent *agent, int32_t level, double *amounts, Ra
 static bool locate(const AgentIndex *index, const View *view, AgentId id, double *point,
                    Rank *rank) {
     const Agent *agent = &index->cluster->engine->agents[id];
-    if (!agent_is_open(agent)) return false;
-    if (view->requirement != ANY_AGENT) {
-        Constraints constraints = {.require = index->cluster->requirements.at[view->requirement]};
-        if (!constraints_allow(&constraints, agent->attributes)) return false;
-    }
+    if (!agent_is_open(agent) || !cluster_meets(index->cluster, view->requirement, id))
+        return false;
     const NodeFree *node = cluster_node(index->cluster, id);
     uint32_t width = node->width;
     memcpy(point, node->free, width * sizeof(double));

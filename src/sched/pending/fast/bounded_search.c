@@ -53,8 +53,21 @@ bool bounded_search_rules_out(const BoundedSearch *bounded, PendingTest *test,
             !bound_may_pass(bounded->queue, test, group, requirement, node));
 }
 
+/* MAX is for 0 times infinity. */
+static bool may_exceed(const PendingQueue *queue, const DominanceNode *node,
+                       const double *amounts) {
+    double tasks = queue->tasks_axis != 0 ? dominance_upper_bound(node, queue->tasks_axis) : 1;
+    for (uint32_t r = 0; r < queue->engine->width; r++)
+        if (MAX(dominance_upper_bound(node, r) * tasks, 0) > amounts[r]) return true;
+    return false;
+}
+
 static bool admits(DominanceSearch *search, const DominanceNode *node) {
     const GroupSearch *within = (GroupSearch *)search;
+    const double *beyond = within->test->beyond;
+    if (beyond != NULL && within->group->is_leaf &&
+        !may_exceed(within->bounded->queue, node, beyond))
+        return false;
     return bound_may_pass(within->bounded->queue, within->test, within->group, within->requirement,
                           node);
 }
@@ -103,6 +116,10 @@ static PendingStage *search_group(BoundedSearch *bounded, PendingTest *test, boo
                           test,
                           group,
                           ANY_AGENT};
+    if (test != NULL && test->passing != NULL && test->passing->group == group) {
+        within.search.found = test->passing->entry;
+        within.search.rank = test->passing->entry->rank;
+    }
     for (uint32_t i = 0; i < group->buckets.count; i++) {
         within.requirement = group->buckets.at[i].requirement;
         dominance_search(&group->buckets.at[i].index, &within.search);

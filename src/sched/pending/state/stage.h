@@ -44,5 +44,9 @@ struct PendingTest {
      * priorities go up to `priority`. */
     bool (*may_pass)(PendingTest *test, const Ask *bound, int32_t priority);
     const double *most; /* Optional: no task passes that asks for more than these amounts. */
-    bool over_limits;   /* Stages that a limit holds back are put to the test too. */
+    /* Optional, and only with `may_pass`: `passing` is in the queue and passes, and no other stage
+     * does unless its own tasks together ask for more than one of the amounts `beyond`. */
+    const PendingStage *passing;
+    const double *beyond;
+    bool over_limits; /* Stages that a limit holds back are put to the test too. */
 };
