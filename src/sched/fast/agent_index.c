@@ -123,13 +123,16 @@ static View *add_view(AgentIndex *index, uint32_t requirement, int32_t level) {
     return view;
 }
 
-/* A level that has no view of its own makes do with that of all preemptible tasks. */
-static View *view_of_level(AgentIndex *index, int32_t level) {
-    for (uint32_t i = 0; i < index->views.count; i++)
-        if (index->views.at[i]->level == level) return index->views.at[i];
-    if (index->levels >= MAX_LEVELS && level != INT32_MAX) return view_of_level(index, INT32_MAX);
+/* Without a view of its own, a search makes do with all agents, and then all preemptible tasks. */
+static View *view_of_level(AgentIndex *index, uint32_t requirement, int32_t level) {
+    VECTOR_FOREACH (view, index->views)
+        if ((*view)->level == level && (*view)->requirement == requirement) return *view;
+    if (requirement != ANY_AGENT && index->levels >= MAX_LEVELS / 2)
+        return view_of_level(index, ANY_AGENT, level);
+    if (index->levels >= MAX_LEVELS && level != INT32_MAX)
+        return view_of_level(index, ANY_AGENT, INT32_MAX);
     index->levels++;
-    return add_view(index, ANY_AGENT, level);
+    return add_view(index, requirement, level);
 }
 
 /* Going down to a power of two makes this rare, whatever the order of the demands. */
@@ -164,7 +167,7 @@ void agent_index_search(AgentIndex *index, const Ask *ask, DominanceSearch *sear
 
 void agent_index_search_evictable(AgentIndex *index, const Ask *ask, int32_t level,
                                   DominanceSearch *search) {
-    search_view(index, view_of_level(index, level), ask, search);
+    search_view(index, view_of_level(index, ask->requirement, level), ask, search);
 }
 
 typedef struct {

@@ -28,7 +28,9 @@ static PendingGroup *add_group(PendingQueue *queue, PendingGroup *parent, Tenant
                             .top = top,
                             .bottom = top,
                             .id = queue->groups.count,
-                            .width = queue->pool.width};
+                            .width = queue->pool.width,
+                            .size_axes = queue->requirement_axes != 0 ? queue->requirement_axes
+                                                                      : queue->pool.width};
     VECTOR_PUSH(group->buckets, (ConstraintBucket){ANY_AGENT, {.pool = &queue->pool}, 0});
     OWN_VECTOR(queue->engine->owner, group->buckets);
     OWN_VECTOR(queue->engine->owner, group->bounds);
@@ -58,11 +60,15 @@ void pending_groups_init(PendingQueue *queue, bool by_estimate) {
     queue->pool.width = MAX(queue->engine->width, 1);
     if (scenario_uses(scenario, FEATURE_GANGS)) queue->tasks_axis = queue->pool.width++;
     if (by_estimate) queue->estimate_axis = queue->pool.width++;
-    queue->bound_pool.width = queue->pool.width;
 
     Tenant *root = tenant_tree_root(queue->tenants);
     bool tenants_differ = queue->policy->hooks->tenant_key != NULL || queue->quotas->in_use ||
                           scenario_uses(scenario, FEATURE_RESERVATIONS);
+    if (tenants_differ && scenario_uses(scenario, FEATURE_REQUIRE)) {
+        queue->requirement_axes = queue->pool.width;
+        queue->pool.width += REQUIREMENT_AXES;
+    }
+    queue->bound_pool.width = queue->pool.width;
     if (tenants_differ && scenario->accounts.count > 0) {
         g_autofree bool *inhabited = find_inhabited(queue);
         queue->by_account = OWN_NEW(queue->engine->owner, PendingGroup *, scenario->accounts.count);

@@ -105,6 +105,8 @@ static PendingStage *new_record(PendingQueue *queue, Stage *stage) {
     if (queue->tasks_axis != 0) pending->point[queue->tasks_axis] = pending->ask.tasks;
     if (queue->estimate_axis != 0)
         pending->point[queue->estimate_axis] = estimate_to_coordinate(estimate);
+    for (uint32_t i = 0; queue->requirement_axes != 0 && i < REQUIREMENT_AXES; i++)
+        pending->point[queue->requirement_axes + i] = pending->ask.requirement == i + 1;
     return pending;
 }
 

@@ -36,6 +36,8 @@ static inline bool bound_may_pass(const PendingQueue *queue, PendingTest *test,
                  .tasks = queue->tasks_axis != 0 ? (uint32_t)point[queue->tasks_axis] : 1,
                  .role = group->is_leaf ? group->bottom->role : NO_ID,
                  .requirement = requirement};
+    for (uint32_t i = 0; queue->requirement_axes != 0 && i < REQUIREMENT_AXES; i++)
+        if (point[queue->requirement_axes + i] > 0) bound.requirement = i + 1;
     if (bound.tasks > 1 && pending_heeds_limits(queue, test) &&
         !quotas_allow(queue->quotas, &bound))
         return false;

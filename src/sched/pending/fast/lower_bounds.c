@@ -33,18 +33,22 @@ static bool are_ordered(const double *a, const double *b, uint32_t width) {
 }
 
 /* The lower bound that differs least from the point, in proportion. One that is wholly above or
- * below it counts as much nearer, as merging those two makes no point that neither has. */
+ * below it counts as much nearer, as merging those two makes no point that neither has. NULL if
+ * none has its requirement. */
 static const LowerBound *nearest_bound(const PendingGroup *group, const double *point) {
-    const LowerBound *nearest = group->bounds.at;
+    const LowerBound *nearest = NULL;
     double least = INFINITY;
+    uint32_t sizes = group->size_axes;
     for (uint32_t i = 0; i < group->bounds.count; i++) {
         const double *other = group->bounds.at[i].entry->point;
+        if (memcmp(other + sizes, point + sizes, (group->width - sizes) * sizeof(double)) != 0)
+            continue;
         double distance = 0;
         for (uint32_t axis = 0; axis < group->width; axis++)
             if (other[axis] != point[axis])
                 distance += fabs(other[axis] - point[axis]) / (other[axis] + point[axis]);
         if (are_ordered(point, other, group->width)) distance /= 1000;
-        if (distance < least) nearest = &group->bounds.at[i];
+        if (nearest == NULL || distance < least) nearest = &group->bounds.at[i];
         least = MIN(least, distance);
     }
     return nearest;
@@ -88,9 +92,9 @@ static void add_bound(PendingGroup *group, const DominanceNode *source) {
     LowerBound bound = {.source = source, .rank = *lasting_rank(group, source)};
     double point[PENDING_MAX_AXES];
     memcpy(point, source->point, width * sizeof(double));
-    if (has_bounds_enough(group)) {
-        uint32_t nearest = (uint32_t)(nearest_bound(group, point) - group->bounds.at);
-        LowerBound merged = unlist_bound(group, nearest);
+    const LowerBound *nearest = has_bounds_enough(group) ? nearest_bound(group, point) : NULL;
+    if (nearest != NULL) {
+        LowerBound merged = unlist_bound(group, (uint32_t)(nearest - group->bounds.at));
         for (uint32_t axis = 0; axis < width; axis++)
             point[axis] = MIN(point[axis], merged.entry->point[axis]);
         if (rank_before(&merged.rank, &bound.rank)) bound = merged;
@@ -124,10 +128,12 @@ static void cover_below(PendingGroup *group, const DominanceNode *node,
 }
 
 /* A merged one would otherwise stay as low as stages that have long started. */
-static bool rests_on(const LowerBound *bound, const DominanceNode *entry, uint32_t width) {
+static bool rests_on(const PendingGroup *group, const LowerBound *bound,
+                     const DominanceNode *entry) {
     if (bound->source == entry) return true;
-    if (!bound->merged || !point_within(bound->entry->point, entry->point, width)) return false;
-    for (uint32_t axis = 0; axis < width; axis++)
+    if (!bound->merged || !point_within(bound->entry->point, entry->point, group->width))
+        return false;
+    for (uint32_t axis = 0; axis < group->size_axes; axis++)
         if (bound->entry->point[axis] == entry->point[axis]) return true;
     return false;
 }
@@ -135,7 +141,7 @@ static bool rests_on(const LowerBound *bound, const DominanceNode *entry, uint32
 void group_remove_entry(PendingGroup *group, DominanceIndex *bucket, DominanceNode *entry) {
     uint32_t count = group->bounds.count;
     for (uint32_t i = count; i-- > 0;)
-        if (rests_on(&group->bounds.at[i], entry, group->width))
+        if (rests_on(group, &group->bounds.at[i], entry))
             retire(group, unlist_bound(group, i).entry);
     dominance_remove(bucket, entry);
     if (count == group->bounds.count) return;

@@ -8,8 +8,9 @@
 #include "sched/tenant_tree.h"
 
 /* A point has a coordinate for each resource, and perhaps for the tasks of a gang and the estimate.
- */
-enum { PENDING_MAX_AXES = MAX_RESOURCES + 2 };
+ * The first few requirements may have one each too, which is 1 for a stage that has it. So it is 1
+ * in a lower bound only if all that it stands for have it. */
+enum { REQUIREMENT_AXES = 4, PENDING_MAX_AXES = MAX_RESOURCES + 2 + REQUIREMENT_AXES };
 
 /* Stages of one requirement, or a group's children. */
 typedef struct {
@@ -31,7 +32,8 @@ struct PendingGroup {
     PendingGroup *parent;
     Tenant *top, *bottom; /* A tenant and its only child make one group, which competes as `top`. */
     uint32_t id;
-    uint32_t width; /* Of its points. */
+    uint32_t width;     /* Of its points, */
+    uint32_t size_axes; /* and the same without the axes of requirements. */
     bool is_leaf;
     uint32_t stages;           /* In the queue below it. */
     uint32_t active_children;  /* Those with stages, */

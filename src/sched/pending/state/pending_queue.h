@@ -30,8 +30,8 @@ typedef struct PendingQueue {
     Slots by_stage; /* Pointers to them, by a Stage's slot. */
 
     /* groups.c */
-    uint32_t tasks_axis, estimate_axis; /* 0 if points have no such coordinate. */
-    bool by_priority;                   /* Stages of different priorities have different buckets. */
+    uint32_t tasks_axis, estimate_axis, requirement_axes; /* 0 if points have no such coordinate. */
+    bool by_priority; /* Stages of different priorities have different buckets. */
     DominancePool pool;
     DominancePool bound_pool; /* Apart, as lower bounds are few and should stay in the cache. */
     VECTOR(PendingGroup *) groups; /* The root is the first. */
