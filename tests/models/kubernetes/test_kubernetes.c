@@ -214,6 +214,35 @@ Test(kubernetes, preemption_that_goes_in_a_circle_ends) {
     cr_expect_eq(simulated_metric(run, "tasks_preempted"), 100);
 }
 
+/* Node c has room all along, and by 70 s the tasks that end there have woken the others often
+ * enough for the backlog. Each must start as soon as a node that it may use has room. */
+Test(kubernetes, pods_that_long_wait_for_some_nodes_start_when_one_has_room) {
+    g_autoptr(Scratch) folder = scratch_new();
+    scratch_write(folder, "dump.yaml", "kind: List\nitems:\n"
+        POD("on-a", "p", "0", "nodeSelector: {zone: a},")
+        POD("on-b", "p", "0", "nodeSelector: {zone: b},")
+        POD("on-d", "p", "0", "nodeSelector: {zone: d},"));
+    scratch_write(folder, "s.yaml",
+        "cluster:\n"
+        "- {name: a, resources: 'cpus:3;pods:9', attributes: {zone: a}}\n"
+        "- {name: b, resources: 'cpus:3;pods:9', attributes: {zone: b}}\n"
+        "- {name: c, resources: 'cpus:4;pods:9', attributes: {zone: c}}\n"
+        "- {name: d, resources: 'cpus:1;pods:9', attributes: {zone: d}}\n"
+        "events: [{at: 300, do: update_agent, agent: c, attributes: {zone: d}}]\n"
+        "workload:\n  traces: [{path: dump.yaml, format: kubernetes}]\n  jobs:\n"
+        "  - {resources: 'cpus:2', duration: 200, priority: 1, require: {zone: a}}\n"
+        "  - {resources: 'cpus:3', duration: 100, priority: 1, require: {zone: b}}\n"
+        "  - {resources: 'cpus:1', duration: 10, tasks: 7, spread: true, require: {zone: c}}\n"
+        "  - {id: plain, resources: 'cpus:1', duration: 5, require: {zone: b}}\n");
+    g_autofree char *path = g_build_filename(folder, "s.yaml", NULL);
+    g_autoptr(Simulated) run = SIMULATE(.file = path, .set = WORDS(MODEL));
+    cr_expect(run->fired & SHORTCUT_BIT(SHORTCUT_BACKLOG));
+    cr_expect_eq(simulated_job(run, "plain", "waiting_time"), 100);
+    cr_expect_eq(simulated_job(run, "on-b", "waiting_time"), 100);
+    cr_expect_eq(simulated_job(run, "on-a", "waiting_time"), 200);
+    cr_expect_eq(simulated_job(run, "on-d", "waiting_time"), 300);
+}
+
 Test(kubernetes, a_bound_pod_overbooks_its_node_until_enough_are_evicted) {
     g_autoptr(Simulated) run = simulate_dump(
         NODE("a", "z", "2") POD("u", "w", "0", "nodeName: a,") POD("v", "w", "1", "nodeName: a,")

@@ -1,11 +1,13 @@
 #include "models/kubernetes/fast/backlog.h"
 
 #include "base/shortcut.h"
+#include "models/kubernetes/fast/eligibility.h"
 
 struct Backlog {
     Prospects prospects; /* With `passes` narrowed to those whose turn is to come. */
     PendingQueue *queue;
     const KubeProfile *profile;
+    Eligibility *eligibility;
     Attempts attempts;
     uint32_t members;
     uint64_t barren_at; /* The nodes' `gains`, up to which no member has had prospects; or 0. */
@@ -53,11 +55,17 @@ static bool passes(PendingTest *test, const PendingStage *member) {
            prospects_pass(test, member);
 }
 
+static bool may_use(const Prospects *prospects, uint32_t requirement, AgentId node) {
+    return eligibility_allows(((const Backlog *)prospects)->eligibility, requirement, node);
+}
+
 Backlog *backlog_new(PendingQueue *queue, Prospects prospects, const KubeProfile *profile) {
     Engine *engine = prospects.nodes->engine;
     if (!shortcut_enabled(engine->shortcuts, SHORTCUT_BACKLOG)) return NULL;
     Backlog *backlog = OWN_NEW(engine->owner, Backlog, 1);
     *backlog = (Backlog){prospects, queue, .profile = profile};
+    backlog->eligibility = eligibility_new(prospects.nodes, profile);
+    backlog->prospects.may_use = may_use;
     backlog->prospects.test.passes = passes;
     backlog->prospects.test.may_pass = may_pass;
     return backlog;
@@ -125,7 +133,11 @@ bool backlog_admit(Backlog *backlog, const QueuedStage *queued) {
         pod_priority(stage) != stage->spec->priority || pod_bound_node(stage) != NO_ID ||
         gang_is_nominated(backlog->prospects.nodes, stage))
         return false;
-    if (prospects_pass(&backlog->prospects.test, queued->pending)) backlog->barren_at = 0;
+    if (prospects_pass(&backlog->prospects.test, queued->pending)) { /* And yet it has failed. */
+        Ask *ask = &queued->pending->ask;
+        ask->requirement = eligibility_classify(backlog->eligibility, ask);
+        if (prospects_pass(&backlog->prospects.test, queued->pending)) backlog->barren_at = 0;
+    }
     backlog->members++;
     pending_enqueue(backlog->queue, queued->pending);
     return true;

@@ -2,8 +2,9 @@
  * applies to pods that wait for a deletion alone, whose back-off has stopped growing, and that last
  * failed at one instant. It is exact, as from then on they are woken together and fail together, so
  * they can share one record of their attempts. Their turns then differ by priority and arrival
- * alone, which is the order of sched/'s PendingQueue, and only those with Prospects are tried. One
- * that had none in the last round can have them now only by a node that has gained room since. */
+ * alone, which is the order of sched/'s PendingQueue, and only those with Prospects, on
+ * nodes that they are eligible for, are tried. One that had none in the last round can have them
+ * now only by a node that has gained room since. */
 #pragma once
 
 #include "models/kubernetes/state/prospects.h"

@@ -4,11 +4,17 @@
 
 typedef struct {
     RoomVisitor visitor;
+    const Prospects *prospects;
     const NodeCache *nodes;
     const Ask *ask;
     int32_t level;
     uint32_t places; /* So far. */
 } PlaceCount;
+
+static inline bool is_barred(const Prospects *prospects, const Ask *ask, AgentId node) {
+    return ask->requirement != ANY_AGENT && prospects->may_use != NULL &&
+           !prospects->may_use(prospects, ask->requirement, node);
+}
 
 /* The margin keeps `float` from hiding a place. */
 static uint32_t places_in(const PlaceCount *count, AgentId node, const double *free) {
@@ -34,6 +40,7 @@ static void read_unheld(const PlaceCount *count, AgentId node, double *free) {
 
 static bool count_free(RoomVisitor *visitor, AgentId node) {
     PlaceCount *count = (PlaceCount *)visitor;
+    if (is_barred(count->prospects, count->ask, node)) return false;
     double free[MAX_RESOURCES];
     read_unheld(count, node, free);
     count->places += places_in(count, node, free);
@@ -42,6 +49,7 @@ static bool count_free(RoomVisitor *visitor, AgentId node) {
 
 static bool count_evictable(RoomVisitor *visitor, AgentId node) {
     PlaceCount *count = (PlaceCount *)visitor;
+    if (is_barred(count->prospects, count->ask, node)) return false;
     double free[MAX_RESOURCES];
     read_unheld(count, node, free);
     uint32_t counted = count->places > 0 ? places_in(count, node, free) : 0;
@@ -56,7 +64,7 @@ static bool count_evictable(RoomVisitor *visitor, AgentId node) {
 static bool has_places(const Prospects *prospects, const Ask *ask, int32_t priority,
                        bool preempts) {
     const NodeCache *nodes = prospects->nodes;
-    PlaceCount count = {{count_free}, nodes, ask, eviction_level(priority), 0};
+    PlaceCount count = {{count_free}, prospects, nodes, ask, eviction_level(priority), 0};
     if (room_visit_free(nodes->room, ask, &count.visitor)) return true;
     count.visitor.visit = count_evictable;
     return preempts && count.level > CLAMP(nodes->lowest_priority, -MAX_PRIORITY, MAX_PRIORITY) &&
@@ -75,11 +83,12 @@ bool prospects_pass(PendingTest *test, const PendingStage *pending) {
 }
 
 bool prospects_on(const Prospects *prospects, const Ask *ask, int32_t priority, AgentId node) {
-    PlaceCount count = {{NULL}, prospects->nodes, ask, eviction_level(priority), 0};
+    PlaceCount count = {{NULL}, prospects, prospects->nodes, ask, eviction_level(priority), 0};
     (prospects->preempts ? count_evictable : count_free)(&count.visitor, node);
     return count.places > 0;
 }
 
 Prospects prospects_new(NodeCache *nodes, bool preempts) {
-    return (Prospects){{.passes = prospects_pass, .may_pass = prospects_may_pass}, nodes, preempts};
+    return (Prospects){
+        {.passes = prospects_pass, .may_pass = prospects_may_pass}, nodes, preempts, NULL};
 }

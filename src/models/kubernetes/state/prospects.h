@@ -5,11 +5,15 @@
 #include "models/kubernetes/state/nodes.h"
 #include "sched/pending/queue.h"
 
-typedef struct {
+typedef struct Prospects Prospects;
+struct Prospects {
     PendingTest test;
     NodeCache *nodes;
     bool preempts;
-} Prospects;
+    /* Optional: false if no pod of that `Ask.requirement` can use the node, whatever room it has.
+     */
+    bool (*may_use)(const Prospects *prospects, uint32_t requirement, AgentId node);
+};
 
 Prospects prospects_new(NodeCache *nodes, bool preempts);
 /* Its `passes` and `may_pass`. */
