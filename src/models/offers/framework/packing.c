@@ -91,6 +91,16 @@ static BacklogStage *first_to_go(const Master *master, AgentId agent, BacklogSta
     return first_to_go(master, agent, heap, count, 2 * at + 2, best);
 }
 
+static bool suits(BacklogJudge *judge, const Constraints *constraints) {
+    const OfferPacker *packer = (OfferPacker *)judge;
+    const Engine *engine = packer->master->engine;
+    AgentId agent = packer->offer->agent;
+    return constraints_allow(constraints, engine->agents[agent].attributes) &&
+           !(subscription_insists(&packer->master->subscriptions[packer->offer->account]) &&
+             locality_is_away(
+                 constraints_locality(constraints, engine->scenario->agents.at, agent)));
+}
+
 static BacklogStage *choose(BacklogJudge *judge, BacklogStage *const *heap, uint32_t count,
                             Time earliest_ready) {
     OfferPacker *packer = (OfferPacker *)judge;
@@ -138,7 +148,7 @@ static BacklogStage *find_gang(OfferPacker *packer, const Subscription *subscrip
 
 static BacklogStage *find_next(Master *master, const Subscription *subscription,
                                const Offer *offer) {
-    OfferPacker packer = {{choose}, master, offer, {0}};
+    OfferPacker packer = {{suits, choose}, master, offer, {0}};
     double amounts[MAX_RESOURCES];
     subscription_measure(master, offer->unbound, amounts);
     BacklogStage *task = search(&packer, &subscription->tasks, amounts);

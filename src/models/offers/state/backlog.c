@@ -6,6 +6,7 @@ struct BacklogShape {
     const Backlog *backlog; /* These three are its key. */
     const Bag *demand;
     const Constraints *constraints;
+    BacklogBucket *bucket;
     DominanceNode *entry; /* Whose id is the shape's slot. */
     Time earliest_ready;  /* Of all the stages that it has had. */
     VECTOR(BacklogStage *) heap;
@@ -14,6 +15,8 @@ struct BacklogShape {
 struct BacklogStore {
     DominancePool pool;
     Slots shapes;
+    Arena buckets;
+    BacklogBucket *spare_buckets;
     GHashTable *by_key;
 };
 
@@ -42,13 +45,14 @@ void backlog_store_free(BacklogStore *store) {
     for (uint32_t slot = 0; slot < store->shapes.taken; slot++)
         g_free(((BacklogShape *)slots_at(&store->shapes, slot))->heap.at);
     slots_clear(&store->shapes);
+    arena_clear(&store->buckets);
     dominance_pool_clear(&store->pool);
     g_hash_table_unref(store->by_key);
     g_free(store);
 }
 
 Backlog backlog_empty(BacklogStore *store) {
-    return (Backlog){{.pool = &store->pool}, store};
+    return (Backlog){{.shapes.pool = &store->pool}, store};
 }
 
 static void put(BacklogShape *shape, uint32_t position, BacklogStage *stage) {
@@ -70,7 +74,42 @@ static void settle(BacklogShape *shape, uint32_t hole, BacklogStage *stage) {
     put(shape, hole, stage);
 }
 
-static BacklogShape *shape_for(Backlog *backlog, const BacklogStage *stage) {
+/* Like constraints are one record, so preferences go by their addresses. */
+static bool same_constraints(const Constraints *a, const Constraints *b) {
+    return a->agents == b->agents && a->agent_count == b->agent_count && a->racks == b->racks &&
+           a->rack_count == b->rack_count && a->require.count == b->require.count &&
+           (a->require.count == 0 ||
+            memcmp(a->require.at, b->require.at, a->require.count * sizeof(Attribute)) == 0);
+}
+
+/* Each costs a little at every offer, so there are only so many. */
+static BacklogBucket *bucket_for(Backlog *backlog, const Constraints *all, bool insists) {
+    enum { MOST_BUCKETS = 32 };
+    if (all == NULL) return &backlog->any;
+    Constraints binding = insists ? *all : (Constraints){.require = all->require};
+    uint32_t count = 0;
+    for (BacklogBucket *at = &backlog->any; at != NULL; at = at->next, count++)
+        if (same_constraints(&at->constraints, &binding)) return at;
+    if (count == MOST_BUCKETS) return &backlog->any;
+    BacklogStore *store = backlog->store;
+    BacklogBucket *bucket = store->spare_buckets;
+    if (bucket != NULL)
+        store->spare_buckets = bucket->next;
+    else
+        bucket = ARENA_NEW(&store->buckets, BacklogBucket, 1);
+    *bucket = (BacklogBucket){binding, {.pool = &store->pool}, backlog->any.next};
+    return backlog->any.next = bucket;
+}
+
+static void drop_bucket(Backlog *backlog, BacklogBucket *bucket) {
+    BacklogBucket *before = &backlog->any;
+    while (before->next != bucket) before = before->next;
+    before->next = bucket->next;
+    bucket->next = backlog->store->spare_buckets;
+    backlog->store->spare_buckets = bucket;
+}
+
+static BacklogShape *shape_for(Backlog *backlog, const BacklogStage *stage, bool insists) {
     BacklogStore *store = backlog->store;
     const StageSpec *spec = stage->stage->spec;
     BacklogShape key = {backlog, spec->demand, spec->constraints, .earliest_ready = TIME_FOREVER};
@@ -81,16 +120,17 @@ static BacklogShape *shape_for(Backlog *backlog, const BacklogStage *stage) {
     double demand[MAX_RESOURCES];
     bag_amounts(spec->demand, store->pool.width, demand);
     shape = slots_at(&store->shapes, slot);
-    key.entry = dominance_add(&backlog->shapes, demand, slot, stage->rank);
+    key.bucket = bucket_for(backlog, spec->constraints, insists);
+    key.entry = dominance_add(&key.bucket->shapes, demand, slot, stage->rank);
     key.heap = shape->heap; /* Empty, but with its memory. */
     *shape = key;
     g_hash_table_add(store->by_key, shape);
     return shape;
 }
 
-void backlog_add(Backlog *backlog, BacklogStage *stage) {
+void backlog_add(Backlog *backlog, BacklogStage *stage, bool insists) {
     g_assert(stage->shape == NULL);
-    BacklogShape *shape = stage->shape = shape_for(backlog, stage);
+    BacklogShape *shape = stage->shape = shape_for(backlog, stage, insists);
     shape->earliest_ready = MIN(shape->earliest_ready, stage->stage->ready);
     VECTOR_PUSH(shape->heap, stage);
     settle(shape, shape->heap.count - 1, stage);
@@ -104,7 +144,9 @@ void backlog_remove(Backlog *backlog, BacklogStage *stage) {
     if (last != stage) settle(shape, stage->position, last);
     if (shape->heap.count == 0) {
         slots_give(&backlog->store->shapes, shape->entry->id);
-        dominance_remove(&backlog->shapes, shape->entry);
+        dominance_remove(&shape->bucket->shapes, shape->entry);
+        if (shape->bucket != &backlog->any && shape->bucket->shapes.root == NULL)
+            drop_bucket(backlog, shape->bucket);
         g_hash_table_remove(backlog->store->by_key, shape);
     } else if (stage->position == 0) {
         dominance_rerank(shape->entry, shape->heap.at[0]->rank);
@@ -116,8 +158,13 @@ static const BacklogShape *shape_of(const Backlog *backlog, const DominanceNode 
 }
 
 const BacklogStage *backlog_first(const Backlog *backlog) {
-    const DominanceNode *root = backlog->shapes.root;
-    return root == NULL ? NULL : shape_of(backlog, root->first)->heap.at[0];
+    const DominanceNode *first = NULL;
+    for (const BacklogBucket *bucket = &backlog->any; bucket != NULL; bucket = bucket->next) {
+        const DominanceNode *root = bucket->shapes.root;
+        if (root != NULL && (first == NULL || rank_before(&root->first->rank, &first->rank)))
+            first = root->first;
+    }
+    return first == NULL ? NULL : shape_of(backlog, first)->heap.at[0];
 }
 
 const BacklogStage *backlog_first_like(const BacklogStage *stage) {
@@ -144,16 +191,22 @@ static bool judge_shape(DominanceSearch *search, const DominanceNode *entry, Ran
     return chosen != NULL;
 }
 
+static void search_buckets(const Backlog *backlog, BacklogJudge *judge, DominanceSearch *search) {
+    dominance_search(&backlog->any.shapes, search);
+    for (const BacklogBucket *bucket = backlog->any.next; bucket != NULL; bucket = bucket->next)
+        if (judge->suits(judge, &bucket->constraints)) dominance_search(&bucket->shapes, search);
+}
+
 /* Judging is dear and the first shape by amounts alone nearly always passes, so that is tried
  * first. */
 BacklogStage *backlog_search(const Backlog *backlog, const double *amounts, BacklogJudge *judge) {
     if (!backlog_may_fit(backlog, amounts)) return NULL;
     DominanceSearch first = {.ceiling = amounts};
-    dominance_search(&backlog->shapes, &first);
+    search_buckets(backlog, judge, &first);
     ShapeSearch rest = {{.ceiling = amounts, .judge = judge_shape}, backlog, .judge = judge};
     if (first.found == NULL || judge_shape(&rest.search, first.found, &first.rank))
         return rest.chosen;
     rest.turned_down = first.found;
-    dominance_search(&backlog->shapes, &rest.search);
+    search_buckets(backlog, judge, &rest.search);
     return rest.chosen;
 }

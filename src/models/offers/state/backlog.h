@@ -1,6 +1,7 @@
 /* A framework's waiting stages, which finds the first that fits an offer without looking at the
  * rest. Stages of one shape, the same demand and constraints, are a heap; the shapes are the
- * entries of a dominance index, each with the rank of its first stage. */
+ * entries of a dominance index, each with the rank of its first stage. Shapes that the same
+ * constraints keep off agents have an index of their own, which is passed over as a whole. */
 #pragma once
 
 #include "base/dominance_index.h"
@@ -22,8 +23,14 @@ typedef struct {
     WaitingGang *gang; /* Or NULL. */
 } BacklogStage;
 
-typedef struct {
+typedef struct BacklogBucket {
+    Constraints constraints; /* What all its shapes have. */
     DominanceIndex shapes;
+    struct BacklogBucket *next;
+} BacklogBucket;
+
+typedef struct {
+    BacklogBucket any; /* It has no constraints, and heads the list. No other is empty. */
     BacklogStore *store;
 } Backlog;
 
@@ -31,7 +38,8 @@ BacklogStore *backlog_store_new(uint32_t width);
 void backlog_store_free(BacklogStore *store);
 Backlog backlog_empty(BacklogStore *store);
 
-void backlog_add(Backlog *backlog, BacklogStage *stage);
+/* `insists` is a hint that the stage goes only where it prefers. */
+void backlog_add(Backlog *backlog, BacklogStage *stage, bool insists);
 void backlog_remove(Backlog *backlog, BacklogStage *stage);
 const BacklogStage *backlog_first(const Backlog *backlog); /* Or NULL. */
 const BacklogStage *backlog_first_like(const BacklogStage *stage);
@@ -40,25 +48,36 @@ static inline bool backlog_before(const BacklogStage *a, const BacklogStage *b) 
     return rank_before(&a->rank, &b->rank);
 }
 
-/* False only if no stage's demand is within `amounts`. */
-static inline bool backlog_may_fit(const Backlog *backlog, const double *amounts) {
-    const DominanceIndex *shapes = &backlog->shapes;
-    return shapes->root != NULL && point_within(shapes->root->point, amounts, shapes->pool->width);
-}
-
 /* The least that any stage asks for of the resource; INFINITY if there is none. */
 static inline double backlog_least(const Backlog *backlog, ResourceId r) {
-    return backlog->shapes.root == NULL ? INFINITY : backlog->shapes.root->point[r];
+    double least = backlog->any.shapes.root == NULL ? INFINITY : backlog->any.shapes.root->point[r];
+    for (const BacklogBucket *bucket = backlog->any.next; bucket != NULL; bucket = bucket->next)
+        least = MIN(least, bucket->shapes.root->point[r]);
+    return least;
 }
 
-/* Has the last word on a shape, whose stages are given as a binary heap. None was ready before
- * `earliest_ready`. It returns the one to take, or NULL. */
+/* Whether the least of every resource is within `amounts`, as it is if any stage's demand is. A
+ * closer test would change results: an offer that fails this is declined before the others. */
+static inline bool backlog_may_fit(const Backlog *backlog, const double *amounts) {
+    const DominanceIndex *any = &backlog->any.shapes;
+    if (backlog->any.next == NULL)
+        return any->root != NULL && point_within(any->root->point, amounts, any->pool->width);
+    for (ResourceId r = 0; r < any->pool->width; r++)
+        if (backlog_least(backlog, r) > amounts[r]) return false;
+    return true;
+}
+
 typedef struct BacklogJudge BacklogJudge;
 struct BacklogJudge {
+    /* False only if it would turn down every shape that has these constraints, or more. */
+    bool (*suits)(BacklogJudge *judge, const Constraints *constraints);
+    /* Has the last word on a shape, whose stages are given as a binary heap. None was ready before
+     * `earliest_ready`. It returns the one to take, or NULL. */
     BacklogStage *(*choose)(BacklogJudge *judge, BacklogStage *const *heap, uint32_t count,
                             Time earliest_ready);
 };
 
 /* The judge's choice from the first shape within `amounts` from which it makes one; or NULL. It is
- * asked once about each such shape up to that one, in any order, and perhaps about later ones. */
+ * asked once about each such shape that suits it up to that one, in any order, and perhaps about
+ * others. */
 BacklogStage *backlog_search(const Backlog *backlog, const double *amounts, BacklogJudge *judge);

@@ -94,7 +94,7 @@ static void gang_enter(Master *master, WaitingGang *gang, GangPlace place) {
         subscription->deferred += gang->tasks;
     } else {
         for (BacklogStage *member = gang->first; member; member = gang_next_member(master, member))
-            backlog_add(&subscription->gangs, member);
+            backlog_add(&subscription->gangs, member, subscription_insists(subscription));
     }
 }
 
@@ -162,7 +162,8 @@ void gang_close(Master *master, WaitingGang *gang) {
 static void add_unbound(Subscription *subscription, BacklogStage *stage, uint32_t count) {
     stage->unbound += count;
     subscription->unbound += count;
-    if (stage->shape == NULL && !stage->stage->spec->gang) backlog_add(&subscription->tasks, stage);
+    if (stage->shape == NULL && !stage->stage->spec->gang)
+        backlog_add(&subscription->tasks, stage, subscription_insists(subscription));
 }
 
 static void remove_unbound(Subscription *subscription, BacklogStage *stage, uint32_t count) {

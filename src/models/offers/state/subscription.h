@@ -56,6 +56,10 @@ static inline bool gang_gives_way(const Master *master, const WaitingGang *gang)
     return !behaviour_of(master, gang->first->stage)->hoards;
 }
 
+static inline bool subscription_insists(const Subscription *subscription) { /* On `prefer`. */
+    return subscription->framework->behaviour.locality_delay == TIME_FOREVER;
+}
+
 /* False only if it surely has no use for an offer of these amounts. */
 static inline bool subscription_may_use(const Subscription *subscription, const double *amounts) {
     if (subscription->framework->operations.count > 0) return true;
