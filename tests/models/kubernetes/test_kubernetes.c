@@ -41,6 +41,13 @@ Test(kubernetes, queue) {
          "scheduler: {policy: sjf}\n" ONE JOBS JOB("x", "2", "duration: 10")
          JOB("long", "2", "submit: 1, duration: 9") JOB("short", "2", "submit: 9.5, duration: 1"),
          "x@a:0-10 short@a:10-11 long@a:11-20"},
+        /* `y` fails at 1 s, and its back-off of 1 s is seen to have ended at 3 s. */
+        {"under a policy too, a pod backs off if its only victims are on nodes that it may not use",
+         "scheduler: {policy: sjf}\nkubernetes: {pop_from_backoff: false}\n"
+         "cluster: [{name: a, resources: 'cpus:2'}, {name: b, resources: 'cpus:2', attributes: {ssd: true}}]\n"
+         JOBS JOB("x", "2", "duration: 2, priority: 5, require: {ssd: true}") JOB("low", "2", "duration: 9")
+         JOB("y", "2", "submit: 1, duration: 5, priority: 5, require: {ssd: true}"),
+         "x@b:0-2 y@b:3-8 low@a:0-9"},
         {"a new node wakes a pod that its selector kept off all others",
          ONE JOBS JOB("x", "1", "duration: 5, require: {ssd: true}")
          EVENTS EVENT("at: 7, do: add_agent, name: b, resources: 'cpus:2', attributes: {ssd: true}"),

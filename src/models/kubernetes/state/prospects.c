@@ -67,8 +67,12 @@ static bool has_places(const Prospects *prospects, const Ask *ask, int32_t prior
     PlaceCount count = {{count_free}, prospects, nodes, ask, eviction_level(priority), 0};
     if (room_visit_free(nodes->room, ask, &count.visitor)) return true;
     count.visitor.visit = count_evictable;
+    /* Under a policy, a pod that passes is tried and backs off. So its prospects must not depend on
+     * whether sched/ has an index to spare for its `require`. */
+    Ask sought = *ask;
+    if (prospects->may_use == NULL) sought.requirement = ANY_AGENT;
     return preempts && count.level > CLAMP(nodes->lowest_priority, -MAX_PRIORITY, MAX_PRIORITY) &&
-           room_visit_evictable(nodes->room, ask, count.level, &count.visitor);
+           room_visit_evictable(nodes->room, &sought, count.level, &count.visitor);
 }
 
 bool prospects_may_pass(PendingTest *test, const Ask *bound, int32_t priority) {
