@@ -260,7 +260,7 @@ static void reset_bindings(Placer *placer, uint32_t count) {
 static void bind_task(PlacerState *state, const Ask *ask, AgentId agent, Binding *binding) {
     const NodeFree *node = cluster_node(state->public.cluster, agent);
     binding->agent = agent;
-    if (node->itemized) node_free_pick_items(node, ask->stage, &binding->granted);
+    if (node->itemized) node_free_pick_items(node, ask, &binding->granted);
     if (state->public.rule == PLACE_BY_SCORE && state->tentative.count == 0)
         state->public.score = score_of(state, ask, agent, node->free);
 }

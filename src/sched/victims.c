@@ -62,8 +62,7 @@ static bool is_below_level(const Victims *choice, const Task *task) {
 }
 
 static void room_below_level(const Victims *choice, AgentId agent, double *room) {
-    const NodeFree *own = cluster_node(choice->what_if.cluster, agent);
-    memcpy(room, own->free, own->width * sizeof(double));
+    node_free_usable(cluster_node(choice->what_if.cluster, agent), choice->sought->role, room);
     for (Task *task = choice->engine->agents[agent].tasks.first; task != NULL;
          task = task->on_agent.next)
         if (is_below_level(choice, task)) bag_accumulate(task->stage->spec->demand, 1, room);

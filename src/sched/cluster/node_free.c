@@ -1,5 +1,7 @@
 #include "sched/cluster/node_free.h"
 
+#include "base/dominance_index.h"
+
 #include <string.h>
 
 static bool needs_cards(const NodeFree *node, const Ask *ask) {
@@ -32,9 +34,25 @@ bool node_free_choose_cards(const NodeFree *node, const Ask *ask, BackfillReserv
            (reservation == NULL || allows_cards(reservation, ask, agent, granted, choice->cards));
 }
 
-bool node_free_pick_items(const NodeFree *node, const Stage *stage, Bag **granted) {
-    g_autoptr(Bag) usable = bag_serving(node->unheld, stage->job->role);
-    return bag_pick(usable, stage->spec->demand, granted);
+void node_free_usable(const NodeFree *node, RoleId role, double *amounts) {
+    bool has_parts = node->itemized && role != NO_ID && !bag_is_plain(node->unheld);
+    for (uint32_t r = 0; r < node->width; r++)
+        amounts[r] = has_parts ? node->free[r] * FLOAT_MARGIN : node->free[r];
+    if (!has_parts) return;
+    BAG_FOREACH_SCALAR (entry, node->unheld)
+        if (tag_serves(node->unheld->space, entry->tag, role))
+            amounts[entry->resource] =
+                MIN(node->free[entry->resource], amounts[entry->resource] + entry->booked);
+}
+
+bool node_free_pick_items(const NodeFree *node, const Ask *ask, Bag **granted) {
+    if (ask->stage == NULL) {
+        double amounts[MAX_RESOURCES];
+        node_free_usable(node, ask->role, amounts);
+        return point_within(ask->demand, amounts, node->width);
+    }
+    g_autoptr(Bag) usable = bag_serving(node->unheld, ask->stage->job->role);
+    return bag_pick(usable, ask->stage->spec->demand, granted);
 }
 
 bool node_free_holds(const NodeFree *node, const Ask *ask, const Bag *granted) {

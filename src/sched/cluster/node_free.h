@@ -23,16 +23,18 @@ static inline CardAmount *node_free_cards(const NodeFree *node) { /* Or NULL. */
 
 /* Whether the ask's cards have room, or if it has none yet, any have. */
 bool node_free_has_cards(const NodeFree *node, const Ask *ask);
-bool node_free_pick_items(const NodeFree *node, const Stage *stage, Bag **granted);
+/* What is free less what is reserved for other roles, and never too little. NO_ID is any role. */
+void node_free_usable(const NodeFree *node, RoleId role, double *amounts);
+bool node_free_pick_items(const NodeFree *node, const Ask *ask, Bag **granted);
 
 /* Whether one task fits. If so `*granted` is what it would hold, where NULL stands for just what
- * it asks for; the caller owns it. A lower bound is tested by amounts alone. */
+ * it asks for; the caller owns it. A lower bound is tested by the amounts that its role may use. */
 static inline bool node_free_pick(const NodeFree *node, const Ask *ask, Bag **granted) {
     *granted = NULL;
     for (uint32_t r = 0; r < node->width; r++)
         if (ask->demand[r] > node->free[r]) return false;
     if (G_UNLIKELY(node->cards > 0) && !node_free_has_cards(node, ask)) return false;
-    return !node->itemized || ask->stage == NULL || node_free_pick_items(node, ask->stage, granted);
+    return !node->itemized || node_free_pick_items(node, ask, granted);
 }
 
 typedef struct {

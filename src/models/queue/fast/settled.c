@@ -166,7 +166,8 @@ PendingTest *settled_narrow(Settled *settled, PendingTest *can_start,
     }
     bool most_is_enough = reservation == NULL && settled->freed_count == 1 &&
                           !scenario_uses(cluster->engine->scenario, FEATURE_GANGS) &&
-                          !scenario_uses(cluster->engine->scenario, FEATURE_REQUIRE);
+                          !scenario_uses(cluster->engine->scenario, FEATURE_REQUIRE) &&
+                          cluster->itemized == 0;
     settled->narrowed =
         (PendingTest){passes, most_is_enough ? NULL : may_pass, .most = settled->most};
     settled->can_start = can_start;

@@ -150,6 +150,7 @@ void walk_note_headroom(QueueWalk *walk, const double *headroom, bool is_at_limi
     if (walk->number == 0) return;
     walk->filter.headroom = headroom;
     if (is_at_limit) walk->filter.reservers_only = walk->filter.lacked_room = true;
+    walk->filter.only_reservers_count = is_at_limit && walk->queue->is_leaf;
 }
 
 void walk_note_no_masters(QueueWalk *walk) {

@@ -163,8 +163,10 @@ static bool passes(const DemandSummary *summary, NodeFilter *filter, uint32_t wi
         filter->lacked_room = true;
         return false;
     }
-    if (filter->free == NULL || summary->any_node) return true;
     const double *smallest = summary->smallest;
+    if (summary->any_node && filter->only_reservers_count)
+        return smallest[(size_t)PART_RESERVERS * width] <= G_MAXDOUBLE;
+    if (filter->free == NULL || summary->any_node) return true;
     if (filter->reservers_only) {
         if (amounts_fit(smallest + (size_t)PART_RESERVERS * width, filter->free, width))
             return true;

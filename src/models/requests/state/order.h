@@ -75,6 +75,7 @@ typedef struct {
     uint64_t unmet;                /* Requirements that the node is known not to meet. */
     bool none_reserves;            /* Whatever their summaries say. */
     bool reservers_only;           /* Only who hold reservations can gain, and only if they fit. */
+    bool only_reservers_count;     /* Others do not even count the node as missed. */
     bool lacked_node, lacked_room; /* Set when one is left out for the node, or for a limit. */
 } NodeFilter;
 
