@@ -9,6 +9,7 @@
  * twice, and none that it starts; and no pass asks for another at the same instant. */
 #include "engine/progress.h"
 #include "models/queue/fast/failed_asks.h"
+#include "models/queue/fast/reach.h"
 #include "models/queue/internal.h"
 #include "sched/proposal.h"
 
@@ -34,6 +35,7 @@ struct PolicyPreemption {
     uint32_t *marks;               /* By agent: scratch, and 0 between uses. */
     bool for_guarantees;           /* This round serves only what lies within a guarantee. */
     FailedAsks *failed;
+    Reach *reach;
 };
 
 /* Goes through the tasks that a stage may displace, from the back of the order. */
@@ -214,18 +216,21 @@ static bool propose_start(PolicyPreemption *pass, PendingStage *pending) {
     return true;
 }
 
-static void serve_waiting(PolicyPreemption *pass, PendingStage *pending) {
+/* Returns false if it is passed over, with tasks that still wait. */
+static bool serve_waiting(PolicyPreemption *pass, PendingStage *pending) {
     QueueState *state = pass->state;
     if (!proposal_is_open(&pass->proposal)) {
         /* Nothing ahead of it is undecided, so it need not wait for the end of the pass. */
-        if (quotas_allow(state->quotas, &pending->ask) && queue_start(state, pending, NULL)) return;
+        if (quotas_allow(state->quotas, &pending->ask) && queue_start(state, pending, NULL))
+            return true;
         running_order_refresh(state->running);
         vacate_saving(pass);
     }
     uint32_t starts = ask_starts(&pending->ask);
     while (starts > 0 && propose_start(pass, pending)) starts--;
-    if (starts == 0 || !failed_asks_add(pass->failed, &pending->ask))
+    if (starts == 0 || !failed_asks_add(pass->failed, &pending->ask, &pass->proposal))
         running_order_set_aside(state->running, pending);
+    return starts == 0;
 }
 
 /* A displaced task's turn. */
@@ -256,6 +261,13 @@ static bool keep_in_place(PolicyPreemption *pass, RankedTask own) {
     return stays;
 }
 
+static void stop(PolicyPreemption *pass, Task *task) {
+    const Stage *stage = task->stage;
+    proposal_preempt(&pass->proposal, task);
+    if (pass->state->engine->checkpoint.save > 0)
+        running_order_stopped(pass->state->running, stage);
+}
+
 /* Serves the first of the displaced, unless `waiting`, which may be NULL, comes before it. */
 static bool serve_displaced(PolicyPreemption *pass, const PendingStage *waiting) {
     RankedTask *first = pass->displaced.at;
@@ -267,11 +279,9 @@ static bool serve_displaced(PolicyPreemption *pass, const PendingStage *waiting)
         return false;
     RankedTask own = *first;
     *first = pass->displaced.at[--pass->displaced.count];
-    if (keep_in_place(pass, own)) return true;
-    const Stage *stage = own.task->stage;
-    proposal_preempt(&pass->proposal, own.task);
-    if (pass->state->engine->checkpoint.save > 0)
-        running_order_stopped(pass->state->running, stage);
+    Rank rank = own.running->rank;
+    if (!keep_in_place(pass, own)) stop(pass, own.task);
+    reach_turn_taken(pass->reach, &rank, false);
     return true;
 }
 
@@ -320,11 +330,13 @@ static void start_proposed(PolicyPreemption *pass) {
 static bool may_be_untried(PendingTest *test, const Ask *ask, int32_t priority) {
     (void)priority;
     const PolicyPreemption *pass = (PolicyPreemption *)test;
-    return is_served(pass, ask) && !failed_asks_cover(pass->failed, ask);
+    return is_served(pass, ask) && !failed_asks_cover(pass->failed, ask) &&
+           !reach_excludes(pass->reach, ask);
 }
 
 static bool is_untried(PendingTest *test, const PendingStage *pending) {
-    return may_be_untried(test, &pending->ask, 0);
+    return !reach_has_passed(((PolicyPreemption *)test)->reach, pending) &&
+           may_be_untried(test, &pending->ask, 0);
 }
 
 static void run_round(PolicyPreemption *pass, bool for_guarantees) {
@@ -334,10 +346,13 @@ static void run_round(PolicyPreemption *pass, bool for_guarantees) {
         PendingStage *waiting = pending_first(state->queue, &pass->untried);
         if (serve_displaced(pass, waiting)) continue;
         if (waiting == NULL) break;
-        serve_waiting(pass, waiting);
+        if (reach_passes_over(pass->reach, waiting)) continue;
+        Rank rank = waiting->rank;
+        reach_turn_taken(pass->reach, &rank, !serve_waiting(pass, waiting));
     }
     bool was_open = proposal_is_open(&pass->proposal);
     failed_asks_forget(pass->failed);
+    reach_forget(pass->reach);
     proposal_close(&pass->proposal);
     pending_put_back(state->queue);
     start_proposed(pass);
@@ -353,13 +368,15 @@ void policy_preemption_run(PolicyPreemption *pass) {
 }
 
 PolicyPreemption *policy_preemption_new(QueueState *state) {
-    PolicyPreemption pass = {.untried = {is_untried, may_be_untried, .over_limits = true},
-                             .state = state,
-                             .proposal = proposal_new(state->cluster, state->quotas),
-                             .what_if = what_if_new(state->placer),
-                             .marks = g_new0(uint32_t, state->cluster->count),
-                             .failed = failed_asks_new(state)};
-    return g_memdup2(&pass, sizeof pass);
+    PolicyPreemption *pass = g_new(PolicyPreemption, 1);
+    *pass = (PolicyPreemption){.untried = {is_untried, may_be_untried, .over_limits = true},
+                               .state = state,
+                               .proposal = proposal_new(state->cluster, state->quotas),
+                               .what_if = what_if_new(state->placer),
+                               .marks = g_new0(uint32_t, state->cluster->count),
+                               .failed = failed_asks_new(state),
+                               .reach = reach_new(state, &pass->proposal)};
+    return pass;
 }
 
 void policy_preemption_free(PolicyPreemption *pass) {

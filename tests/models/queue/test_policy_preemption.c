@@ -1,6 +1,7 @@
 /* Policies that preempt: the schedules of Tiresias's simulator, and cases worked out on paper. */
 #include "input/yaml/tree.h"
 #include "models/queue/worked.h"
+#include "support/random_scenario.h"
 
 typedef enum { ONE_POOL, WITHIN_A_LIMIT, GANGS_ON_SINGLE_GPUS } Layout;
 
@@ -283,6 +284,61 @@ Test(policy_preemption, always_comes_to_an_end) {
          .outcome = "jobs_unfinished:2"},
     };
     EXPECT_WORKED(cases);
+}
+
+/* Returns the shortcuts that fired. */
+static ShortcutSet expect_as_without_shortcuts(const char *text) {
+    g_autoptr(Simulated) quick = SIMULATE(.text = text, .no_verify = true);
+    g_autoptr(Simulated) plain = SIMULATE(.text = text, .no_verify = true, .no_shortcuts = true);
+    const char *file = simulated_difference(quick, plain);
+    cr_expect_null(file, "%s differs in:\n%s", file, text);
+    return quick->fired;
+}
+
+#define UNLIKE_JOBS                                                                                \
+    "framework: {choice: [x, y, z]}, jobs: 40, interarrival: {exponential: 2s}, "                  \
+    "duration: {exponential: 30s}, resources: {cpus: {uniform: [1, 4]}, mem: {uniform: [100, "     \
+    "7000]}}"
+
+Test(policy_preemption, shortcuts_change_nothing_among_unlike_jobs) {
+    static const char *const policies[] = {"srtf", "srsf", "las, options: {thresholds: [20s]}"};
+    static const char *const settings[] = {"", "roles: [{name: a, limit: {cpus: 10}}]",
+                                           "roles: [{name: a/x, limit: {mem: 12GB}}]",
+                                           "checkpoint: {save: 2s}"};
+    static const char *const wishes[] = {"require: {ssd: true}", "gang: true", "preemptible: false",
+                                         "gang: true, spread: true", "spread: true, priority: 1"};
+    for (unsigned seed = 0; seed < seeds_to_try(7); seed++) {
+        g_autofree char *text = g_strdup_printf(
+            "seed: %u\nscheduler: {model: queue, policy: %s}\n%s\n"
+            "cluster: [{name: n, count: 3, resources: {cpus: 8, mem: 8GB}},\n"
+            "  {name: m, count: 2, resources: {cpus: 4, mem: 16GB}, attributes: {ssd: true}}]\n"
+            "frameworks: [{name: x, role: a/x}, {name: y, role: a/y}, {name: z}]\n"
+            "workload:\n  generate:\n"
+            "    - {" UNLIKE_JOBS "}\n    - {" UNLIKE_JOBS ", tasks: {uniform: [1, 5]}, %s}\n",
+            seed, policies[seed % 3], settings[seed % 4], wishes[seed % 5]);
+        cr_expect(expect_as_without_shortcuts(text) & SHORTCUT_BIT(SHORTCUT_REACH), "%s", text);
+    }
+}
+
+/* All that ask for memory fail. `held` first displaces `long` for their limit, so the tasks of
+ * `many` are only proposed, and draw other agents than if they had started at once. */
+Test(policy_preemption, shortcuts_try_a_stage_that_displaces_before_it_fails) {
+    for (unsigned others = 0; others <= 6; others += 6) {
+        g_autoptr(GString) text = g_string_new(
+            "scheduler: {model: queue, policy: srtf, placement: random}\n"
+            "cluster: [{name: n, count: 4, resources: {cpus: 16, mem: 20}}]\n"
+            "roles: [{name: a, limit: {cpus: 4}}]\n"
+            "workload:\n  jobs:\n"
+            "  - {id: fixed, duration: 50, tasks: 4, preemptible: false, resources: {mem: 19}}\n"
+            "  - {id: long, framework: a, duration: 100, resources: {cpus: 1}}\n"
+            "  - {id: small, framework: a, submit: 1, duration: 8, resources: {cpus: 1, mem: 2}}\n"
+            "  - {id: held, framework: a, submit: 1, duration: 9, resources: {cpus: 4, mem: 2}}\n"
+            "  - {id: many, submit: 1, duration: 20, tasks: 8, resources: {cpus: 1}}\n");
+        for (unsigned i = 1; i <= others; i++)
+            g_string_append_printf(text, "  - {submit: 1, duration: %u, resources: {mem: %u}}\n", i,
+                                   10 - i);
+        expect_as_without_shortcuts(text->str);
+    }
 }
 
 Test(policy_preemption, names_the_pairings_that_work) {

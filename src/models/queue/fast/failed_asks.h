@@ -8,8 +8,9 @@
 
 #include "base/shortcut.h"
 #include "models/queue/state/queue_state.h"
+#include "sched/proposal.h"
 
-enum { MAX_FAILED_ASKS = 64 };
+enum { MAX_FAILED_ASKS = 8 };
 
 typedef struct {
     const QueueState *state;
@@ -37,9 +38,13 @@ static inline void failed_asks_forget(FailedAsks *failed) {
 }
 
 /* Returns whether it is covered from now on. The ask is borrowed until they are forgotten. */
-static inline bool failed_asks_add(FailedAsks *failed, const Ask *ask) {
+static inline bool failed_asks_add(FailedAsks *failed, const Ask *ask, const Proposal *proposal) {
     if (failed == NULL || failed->count == MAX_FAILED_ASKS || ask->spread ||
         ask->stage->spec->constraints != NULL)
+        return false;
+    /* A larger one that its limit holds back would open the proposal before it failed. */
+    if (!proposal_is_open(proposal) &&
+        quotas_share_limit(failed->state->quotas, ask->role, ask->role))
         return false;
     failed->asks[failed->count++] = ask;
     return true;

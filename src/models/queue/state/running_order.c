@@ -101,6 +101,8 @@ void running_order_began_waiting(RunningOrder *order, PendingStage *pending) {
         if (order->in_pass) pending->rank.key = own->rank.key;
         return;
     }
+    for (uint32_t r = 0; r < order->engine->width; r++)
+        order->most_wanted[r] = MAX(order->most_wanted[r], ask_wanted(&pending->ask, r));
     if (order->has_levels) pending->rank.tie = first_tie(order, pending);
     own->sequence = (uint32_t)stage->job->sequence;
     own->is_divisible = !job_is_one_gang(stage->job);

@@ -22,10 +22,11 @@ struct RunningStage {
     LINK(RunningStage) in_job;
 };
 
-/* A model reads `stages`, the first in the order first. The rest is private. */
+/* A model reads the first three members. The rest is private. */
 typedef struct {
-    VECTOR(RunningStage *) stages;
+    VECTOR(RunningStage *) stages; /* The first in the order first. */
     bool in_pass;
+    double most_wanted[MAX_RESOURCES]; /* Of each resource, by one start of any stage so far. */
 
     Engine *engine;
     Policy *policy;
