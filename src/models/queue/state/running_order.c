@@ -289,11 +289,14 @@ void running_order_begin_pass(RunningOrder *order) {
     if (order->divisible > 0 && !pending_is_empty(order->queue)) running_order_refresh(order);
 }
 
-/* They keep their order, so the list stays sorted. */
+/* They keep their order, so the list stays sorted. Unless every key was asked for, those that are
+ * not yet ahead are among the changed, which are sorted last first. */
 static void move_running_ahead(RunningOrder *order) {
-    for (uint32_t i = 0; i < order->stages.count; i++) {
-        RunningStage *running = order->stages.at[i];
-        if (tie_is_running(running->rank.tie)) continue;
+    uint32_t count = order->is_current ? order->stages.count : order->changed.count;
+    for (uint32_t i = 0; i < count; i++) {
+        RunningStage *running =
+            order->is_current ? order->stages.at[i] : order->changed.at[count - 1 - i];
+        if (tie_is_running(running->rank.tie) || !running->listed) continue;
         running->rank.tie = ++order->promoted;
         if (order->divisible > 0) tell_queue(order, running);
     }
