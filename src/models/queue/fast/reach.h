@@ -11,13 +11,16 @@
 #include "models/queue/state/queue_state.h"
 #include "sched/proposal.h"
 
-/* Where jobs have few shapes, failed_asks.h ends a round sooner than the agents can be surveyed. */
-enum { FAILURES_BEFORE_SURVEY = 4 };
+/* Where jobs have few shapes, failed_asks.h ends a round sooner than the agents can be surveyed. So
+ * that waits for many failures, unless the last round had them. It never comes after the first,
+ * whose rank may be older than the keys that it had asked for. */
+enum { FEW_FAILURES = 2, MANY_FAILURES = 6 };
 
 typedef struct {
     const QueueState *state;
     Proposal *proposal;
     uint32_t failures; /* In this round. */
+    bool had_many;     /* In the last. */
     bool is_known;     /* The rest is. */
     Rank turn;
     uint32_t first_behind; /* In the running order. */
@@ -39,6 +42,7 @@ static inline bool reach_is_known(const Reach *reach) {
 
 static inline void reach_forget(Reach *reach) {
     if (reach == NULL) return;
+    reach->had_many = reach->failures >= MANY_FAILURES;
     reach->failures = 0;
     reach->is_known = false;
 }
@@ -48,7 +52,8 @@ static inline void reach_forget(Reach *reach) {
 static inline void reach_turn_taken(Reach *reach, const Rank *rank, bool failed) {
     if (reach == NULL) return;
     reach->failures += failed;
-    if (reach->failures >= FAILURES_BEFORE_SURVEY && !reach->state->quotas->has_guarantees)
+    if (reach->failures >= (reach->had_many ? FEW_FAILURES : MANY_FAILURES) &&
+        !reach->state->quotas->has_guarantees)
         reach_survey(reach, *rank);
 }
 
@@ -66,5 +71,7 @@ static inline bool reach_has_passed(const Reach *reach, const PendingStage *pend
 static inline bool reach_passes_over(Reach *reach, const PendingStage *pending) {
     if (!reach_is_known(reach)) return false;
     reach_advance(reach, pending->rank);
-    return reach_falls_short(reach, &pending->ask);
+    bool fails = reach_falls_short(reach, &pending->ask);
+    reach->failures += fails;
+    return fails;
 }
