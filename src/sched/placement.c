@@ -214,7 +214,7 @@ static inline AgentChoice begin_choice(PlacerState *state, const Ask *ask,
         /* The draws depend on nothing but which task they are for, and when. */
         Random draws = random_fork(state->draws, (uint64_t)state->public.cluster->engine->now);
         draws = random_fork(random_fork(draws, stage->job->sequence), stage->index);
-        choice.draws = random_fork(draws, stage->waiting - task);
+        choice.draws = random_fork(draws, stage->waiting - state->public.proposed - task);
     }
     if (G_UNLIKELY(state->known_scores != NULL) && reservation == NULL)
         choice.known = known_scores_of(state->known_scores, stage->spec->demand);

@@ -18,13 +18,15 @@ typedef enum {
     PLACE_BY_SCORE, /* The policy's. */
 } PlacementRule;
 
-/* A model reads these members. The rest are private. */
+/* A model reads these members, and may set `proposed`. The rest are private. */
 typedef struct {
     ClusterState *cluster;
     PlacementRule rule;
     /* What was chosen last, member by member; and under PLACE_BY_SCORE the first one's score. */
     VECTOR(Binding) bindings;
     double score;
+    uint32_t
+        proposed; /* Tasks of the stage at hand that have agents, but still count as waiting. */
     struct AgentIndex *index; /* For the other parts of sched/. */
 } Placer;
 

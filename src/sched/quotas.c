@@ -138,6 +138,12 @@ static bool is_within_guarantee(const Quotas *quotas, const RoleQuota *quota, co
     return within;
 }
 
+bool quotas_is_guaranteed(const Quotas *quotas, RoleId role) {
+    for (role = first_with_quota(quotas, role); role != NO_ID; role = quotas->roles[role].above)
+        if (quotas->engine->roles[role].guarantee.count > 0) return true;
+    return false;
+}
+
 bool quotas_entitle(const Quotas *quotas, const Ask *ask, RoleId against) {
     if (ask->role == NO_ID) return quotas->has_guarantees;
     RoleId role = first_with_quota(quotas, ask->role);

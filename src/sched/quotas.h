@@ -34,6 +34,8 @@ double quotas_unused(const Quotas *quotas, RoleId role, uint32_t resource);
  * and waits for one. */
 bool quotas_is_owed(const Quotas *quotas, RoleId role);
 
+bool quotas_is_guaranteed(const Quotas *quotas, RoleId role); /* Or one above it. */
+
 /* Whether the ask lies within a guarantee of its role, or of one above, that does not also cover
  * `against`, which may be NO_ID. For a lower bound: whether any that it stands for might. */
 bool quotas_entitle(const Quotas *quotas, const Ask *ask, RoleId against);

@@ -61,6 +61,7 @@ SETTINGS = [
     Setting("queue, require", queue(), scarce=True),
     Setting("queue, preemption, require", queue(preemption=True), PRIORITIES, scarce=True, most=3),
     Setting("queue, easy, limits", queue("fifo", backfill="easy"), limits=True),
+    Setting("queue, srtf", queue("srtf")),
     Setting("queue, tetris", queue("tetris"), most=3),
     Setting("queue, hdrf", queue("hdrf"), many_users=True, most=3),
     Setting("queue, random", queue("random"), many_users=True, most=3),
@@ -75,6 +76,7 @@ SETTINGS = [
     Setting("slurm, 50 jobs tested", slurm(bf_max_job_test=50), GANGS),
     Setting("slurm, no backfill", slurm(SchedulerType="builtin"), GANGS),
     Setting("kubernetes, unlike pods", workloads.MODELS["kubernetes"]),
+    Setting("kubernetes, require", workloads.MODELS["kubernetes"], scarce=True),
     Setting("kubernetes, gangs", workloads.MODELS["kubernetes"], GANGS),
     Setting("kubernetes, preemption", workloads.MODELS["kubernetes"], PRIORITIES, most=3),
 ]

@@ -34,6 +34,8 @@ struct PolicyPreemption {
     VECTOR(ProposedTask) proposed; /* In order. The tasks of a gang are side by side. */
     uint32_t *marks;               /* By agent: scratch, and 0 between uses. */
     bool for_guarantees;           /* This round serves only what lies within a guarantee. */
+    /* Of the stages, outside any guarantee, that the last pass left waiting for victims to save. */
+    VECTOR(RoleId) nominated_roles;
     FailedAsks *failed;
     Reach *reach;
 };
@@ -53,6 +55,15 @@ static Cursor cursor_for(const PolicyPreemption *pass, const Rank *rank, RoleId 
                     pass->state->running->stages.count, NULL};
 }
 
+/* A guarantee may have let it resume ahead of its turn. If it could be stopped before it has done
+ * any work, it might resume so again when it has saved, and nobody would ever get on. */
+static bool must_work_first(const PolicyPreemption *pass, const Task *task) {
+    const Engine *engine = pass->state->engine;
+    return engine->checkpoint.save > 0 && task->past != NULL &&
+           engine->now <= task_work_start(engine, task) &&
+           quotas_is_guaranteed(pass->state->quotas, task->stage->job->role);
+}
+
 static bool may_displace(PolicyPreemption *pass, const Cursor *cursor, RankedTask candidate) {
     const Task *task = candidate.task;
     const Quotas *quotas = pass->state->quotas;
@@ -60,7 +71,7 @@ static bool may_displace(PolicyPreemption *pass, const Cursor *cursor, RankedTas
         return false;
     if (!quotas->has_guarantees) return true;
     return !quotas_protect(quotas, task, cursor->role) &&
-           (rank_before(cursor->rank, &candidate.running->rank) ||
+           ((rank_before(cursor->rank, &candidate.running->rank) && !must_work_first(pass, task)) ||
             (cursor->entitled != NULL && task->start < pass->state->engine->now &&
              quotas_entitle(quotas, cursor->entitled, task->stage->job->role)));
 }
@@ -197,8 +208,22 @@ static void vacate_saving(PolicyPreemption *pass) {
                 proposal_vacate(&pass->proposal, task, 1);
 }
 
+/* A guarantee does not put a stage ahead of a nominated one that it covers too. Else a victim would
+ * take back its room as soon as it had saved, and be displaced again, for ever. */
 static bool is_served(const PolicyPreemption *pass, const Ask *ask) {
-    return !pass->for_guarantees || quotas_entitle(pass->state->quotas, ask, NO_ID);
+    if (!pass->for_guarantees) return true;
+    VECTOR_FOREACH (role, pass->nominated_roles)
+        if (!quotas_entitle(pass->state->quotas, ask, *role)) return false;
+    return quotas_entitle(pass->state->quotas, ask, NO_ID);
+}
+
+static void nominate(PolicyPreemption *pass, PendingStage *pending) {
+    const QueueState *state = pass->state;
+    pending->nominated_until = time_add(state->engine->now, state->engine->checkpoint.save);
+    if (!state->quotas->has_guarantees || state->engine->tasks_saving == 0 ||
+        quotas_entitle(state->quotas, &pending->ask, NO_ID))
+        return;
+    VECTOR_PUSH(pass->nominated_roles, pending->ask.role);
 }
 
 static bool propose_start(PolicyPreemption *pass, PendingStage *pending) {
@@ -227,7 +252,8 @@ static bool serve_waiting(PolicyPreemption *pass, PendingStage *pending) {
         vacate_saving(pass);
     }
     uint32_t starts = ask_starts(&pending->ask);
-    while (starts > 0 && propose_start(pass, pending)) starts--;
+    for (; starts > 0 && propose_start(pass, pending); starts--) state->placer->proposed++;
+    state->placer->proposed = 0;
     if (starts == 0 || !failed_asks_add(pass->failed, &pending->ask, &pass->proposal))
         running_order_set_aside(state->running, pending);
     return starts == 0;
@@ -321,7 +347,7 @@ static void start_proposed(PolicyPreemption *pass) {
         for (uint32_t i = 0; i < count; i++) pass->marks[tasks[i].agent]++;
         if (!quotas_allow(state->quotas, &pending->ask) ||
             !queue_start(state, pending, &agents.filter))
-            pending->nominated_until = time_add(state->engine->now, state->engine->checkpoint.save);
+            nominate(pass, pending);
         for (uint32_t i = 0; i < count; i++) pass->marks[tasks[i].agent] = 0;
     }
     pass->proposed.count = 0;
@@ -364,6 +390,7 @@ static void run_round(PolicyPreemption *pass, bool for_guarantees) {
 
 void policy_preemption_run(PolicyPreemption *pass) {
     if (pass->state->quotas->has_guarantees) run_round(pass, true);
+    pass->nominated_roles.count = 0;
     run_round(pass, false);
 }
 
@@ -386,6 +413,7 @@ void policy_preemption_free(PolicyPreemption *pass) {
     g_free(pass->displaced.at);
     g_free(pass->candidates.at);
     g_free(pass->proposed.at);
+    g_free(pass->nominated_roles.at);
     g_free(pass->marks);
     g_free(pass->failed);
     g_free(pass);

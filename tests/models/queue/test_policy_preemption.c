@@ -122,6 +122,40 @@ Test(policy_preemption, what_comes_before_the_policy) {
     EXPECT_WORKED(cases);
 }
 
+Test(policy_preemption, a_guarantee_and_a_save_make_no_endless_stops) {
+#define SAVE_AND(guarantee)                                                                        \
+    "until: 1h\ncheckpoint: {save: 5}\nroles: [{name: r, guarantee: " guarantee "}]"
+    static const Worked cases[] = {
+        {"a victim does not take back the room that it has left to its own role", AGENT(n, 3),
+         JOB(a, 0, 1, 100, "role: r") JOB(b, 10, 3, 5, "role: r"), SAVE_AND("{cpus: 1}"), SRTF,
+         .outcome = "b=15 a>110 tasks_preempted:1"},
+        /* `m` keeps r below its guarantee, so a resumes at 15 ahead of b, with 90 s left. */
+        {"one that has resumed ahead of its turn works before it is stopped again",
+         "{name: n, resources: {cpus: 3, mem: 2}}",
+         JOB(a, 0, 1, 100, "role: r")
+             JOB(b, 10, 3, 5, "") "{id: m, role: r, duration: 1000, preemptible: false, resources: "
+                                  "{cpus: 3, mem: 2}}",
+         SAVE_AND("{mem: 1}"), SRTF, .outcome = "a>105 tasks_preempted:1"},
+    };
+    EXPECT_WORKED(cases);
+}
+
+/* b displaces a, so c's tasks are all given agents before one starts. That 12 draws among 10 agents
+ * come upon no more than 3 has a chance below 120 * 0.3^12, or 1 in 15,000. */
+Test(policy_preemption, each_proposed_task_has_a_draw_of_its_own) {
+    g_autoptr(Simulated) run =
+        SIMULATE(.text = "scheduler: {model: queue, policy: srtf, placement: random}\n"
+                         "cluster: [{name: big, resources: {cpus: 20}}, {name: n, count: 10, "
+                         "resources: {cpus: 16}}]\n"
+                         "workload: {jobs: [" JOB(a, 0, 20, 100, "") JOB(b, 10, 20, 5, "")
+                             JOB(c, 10, 1, 9, "tasks: 12") "]}");
+    g_autoptr(GHashTable) agents = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < simulated_rows(run, "tasks.csv"); row++)
+        if (strcmp(simulated_cell(run, "tasks.csv", row, "job_id"), "c") == 0)
+            g_hash_table_add(agents, (char *)simulated_cell(run, "tasks.csv", row, "agent"));
+    cr_expect_gt(g_hash_table_size(agents), 3);
+}
+
 Test(policy_preemption, each_policy_has_its_order) {
     static const char waiting[] =
         JOB(a, 0, 2, 100, "") JOB(b, 1, 2, 100, "") JOB(c, 2, 2, 50, "") JOB(d, 3, 1, 45, "");
