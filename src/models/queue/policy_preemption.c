@@ -307,7 +307,7 @@ static bool serve_displaced(PolicyPreemption *pass, const PendingStage *waiting)
     *first = pass->displaced.at[--pass->displaced.count];
     Rank rank = own.running->rank;
     if (!keep_in_place(pass, own)) stop(pass, own.task);
-    reach_turn_taken(pass->reach, &rank, false);
+    reach_task_served(pass->reach, rank);
     return true;
 }
 
@@ -374,7 +374,10 @@ static void run_round(PolicyPreemption *pass, bool for_guarantees) {
         if (waiting == NULL) break;
         if (reach_passes_over(pass->reach, waiting)) continue;
         Rank rank = waiting->rank;
-        reach_turn_taken(pass->reach, &rank, !serve_waiting(pass, waiting));
+        if (serve_waiting(pass, waiting))
+            reach_stage_served(pass->reach, rank);
+        else
+            reach_stage_failed(pass->reach, rank);
     }
     bool was_open = proposal_is_open(&pass->proposal);
     failed_asks_forget(pass->failed);

@@ -73,7 +73,7 @@ void reach_survey(Reach *reach, Rank turn) {
     uint32_t at = state->running->stages.count;
     while (at > 0 && rank_before(&reach->turn, &stages[at - 1]->rank))
         count_stage(reach, stages[--at], 1);
-    reach->first_behind = at;
+    reach->stages_behind = state->running->stages.count - at;
 }
 
 static bool is_within_limits(const Reach *reach, const Ask *ask) {
@@ -128,7 +128,9 @@ bool reach_falls_short(const Reach *reach, const Ask *ask) {
 void reach_advance(Reach *reach, Rank turn) {
     const RunningOrder *order = reach->state->running;
     reach->turn = turn;
-    while (reach->first_behind < order->stages.count &&
-           !rank_before(&turn, &order->stages.at[reach->first_behind]->rank))
-        count_stage(reach, order->stages.at[reach->first_behind++], -1);
+    for (; reach->stages_behind > 0; reach->stages_behind--) {
+        const RunningStage *first = order->stages.at[order->stages.count - reach->stages_behind];
+        if (rank_before(&turn, &first->rank)) return;
+        count_stage(reach, first, -1);
+    }
 }

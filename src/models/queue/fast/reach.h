@@ -2,8 +2,8 @@
  * Applies: once a few have failed in a round, under `fixed`, with no guarantee, `together` or
  * `filter`, and with keys that do not follow others.
  * Exact: turns then come in the order of ranks. On each agent and within each limit, a stage can
- * reach no more than what is free and what the tasks behind it hold. Until the next turn is taken,
- * no later stage reaches more. So one that asks for more would fail, and change nothing.
+ * reach no more than what is free and what the tasks behind it hold. No later stage reaches more,
+ * whatever starts meanwhile. So one that asks for more would fail, and change nothing.
  *
  * The inline functions, which are the interface, take NULL, and then know nothing. */
 #pragma once
@@ -11,23 +11,24 @@
 #include "models/queue/state/queue_state.h"
 #include "sched/proposal.h"
 
-/* Where jobs have few shapes, failed_asks.h ends a round sooner than the agents can be surveyed. So
- * that waits for many failures, unless the last round had them. It never comes after the first,
- * whose rank may be older than the keys that it had asked for. */
+/* The failures in a round before the agents are surveyed. Where jobs have few shapes, failed_asks.h
+ * ends a round sooner than a survey would, so it takes many, unless the last round had many. One is
+ * too few: the first stage to fail was picked before the running stages' keys were renewed. */
 enum { FEW_FAILURES = 2, MANY_FAILURES = 6 };
+enum { SURVEYED_SUCCESSES = 32 };
 
 typedef struct {
     const QueueState *state;
     Proposal *proposal;
-    uint32_t failures; /* In this round. */
-    bool had_many;     /* In the last. */
-    bool is_known;     /* The rest is. */
+    uint32_t failures, successes; /* In this round. */
+    bool had_many;                /* Failures, in the last. */
+    bool is_known;                /* The rest is. */
     Rank turn;
-    uint32_t first_behind; /* In the running order. */
-    double *room;          /* By agent, then resource. */
-    double *behind;        /* By role, then resource: what it and those below it hold behind. */
-    int32_t *tasks_behind; /* By role, likewise. */
-    uint32_t *meets;       /* By agent: a bit for each requirement. None if it is not open. */
+    uint32_t stages_behind; /* So many at the back of the running order. */
+    double *room;           /* By agent, then resource. */
+    double *behind;         /* By role, then resource: what it and those below it hold behind. */
+    int32_t *tasks_behind;  /* By role, likewise. */
+    uint32_t *meets;        /* By agent: a bit for each requirement. None if it is not open. */
 } Reach;
 
 Reach *reach_new(const QueueState *state, Proposal *proposal); /* The engine owns it. */
@@ -43,18 +44,28 @@ static inline bool reach_is_known(const Reach *reach) {
 static inline void reach_forget(Reach *reach) {
     if (reach == NULL) return;
     reach->had_many = reach->failures >= MANY_FAILURES;
-    reach->failures = 0;
+    reach->failures = reach->successes = 0;
     reach->is_known = false;
 }
 
-/* After each turn of a waiting stage or a displaced task. The first that fails has made the running
- * order current, and has vacated what is being saved. */
-static inline void reach_turn_taken(Reach *reach, const Rank *rank, bool failed) {
-    if (reach == NULL) return;
-    reach->failures += failed;
-    if (reach->failures >= (reach->had_many ? FEW_FAILURES : MANY_FAILURES) &&
+/* After a waiting stage has failed in its turn. The first to do so has made the running order
+ * current, and has vacated what is being saved. */
+static inline void reach_stage_failed(Reach *reach, Rank turn) {
+    if (reach != NULL && ++reach->failures >= (reach->had_many ? FEW_FAILURES : MANY_FAILURES) &&
         !reach->state->quotas->has_guarantees)
-        reach_survey(reach, *rank);
+        reach_survey(reach, turn);
+}
+
+/* After one has succeeded. The last survey stays true, only less close, so a burst of starts need
+ * not have one each. */
+static inline void reach_stage_served(Reach *reach, Rank turn) {
+    if (reach_is_known(reach) && ++reach->successes <= SURVEYED_SUCCESSES)
+        reach_survey(reach, turn);
+}
+
+/* After a displaced task's turn, which may have taken its stage out of the running order. */
+static inline void reach_task_served(Reach *reach, Rank turn) {
+    if (reach_is_known(reach)) reach_survey(reach, turn);
 }
 
 /* Also for a lower bound. */
