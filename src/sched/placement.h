@@ -25,8 +25,8 @@ typedef struct {
     /* What was chosen last, member by member; and under PLACE_BY_SCORE the first one's score. */
     VECTOR(Binding) bindings;
     double score;
-    uint32_t
-        proposed; /* Tasks of the stage at hand that have agents, but still count as waiting. */
+    /* Tasks of the stage at hand that have agents, but still count as waiting. */
+    uint32_t proposed;
     struct AgentIndex *index; /* For the other parts of sched/. */
 } Placer;
 

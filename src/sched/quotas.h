@@ -34,7 +34,8 @@ double quotas_unused(const Quotas *quotas, RoleId role, uint32_t resource);
  * and waits for one. */
 bool quotas_is_owed(const Quotas *quotas, RoleId role);
 
-bool quotas_is_guaranteed(const Quotas *quotas, RoleId role); /* Or one above it. */
+/* Whether it, or a role above it, has a guarantee. */
+bool quotas_is_guaranteed(const Quotas *quotas, RoleId role);
 
 /* Whether the ask lies within a guarantee of its role, or of one above, that does not also cover
  * `against`, which may be NO_ID. For a lower bound: whether any that it stands for might. */

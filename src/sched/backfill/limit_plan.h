@@ -36,8 +36,8 @@ bool limit_plan_is_holding(const LimitPlan *limits, RoleId role);
 
 /* Whether it has a holder that would still keep a place for it. */
 bool limit_plan_owe_place(const LimitPlan *limits, const Ask *ask);
-/* Amounts such that no stage under this limit is owed a place if its own tasks together ask for no
- * more. They may be too low. */
+/* A stage under this limit is owed a place only if its own tasks together ask for more than one of
+ * these amounts. They are negative where size does not decide. */
 void limit_plan_most_unowed(const LimitPlan *limits, RoleId outermost, double *amounts);
 void limit_plan_keep_place(LimitPlan *limits, const Ask *ask);
 

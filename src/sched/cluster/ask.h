@@ -12,7 +12,7 @@ struct Ask {
     Time estimate;        /* The least that a task is expected to take, wherever it runs. */
     uint32_t tasks;       /* How many must start together. */
     RoleId role;          /* NO_ID in a lower bound of several roles. */
-    uint32_t requirement; /* The class of its `require`, from `cluster_classify`. */
+    uint32_t requirement; /* From `cluster_classify`. In a lower bound, one that all have. */
     bool spread;
     /* In a gang of several stages, the next member that waits. The first stands for the gang, and
      * whatever it could not do alone the gang cannot. */

@@ -29,7 +29,8 @@ bool agent_index_has_places(AgentIndex *index, const Ask *ask, BackfillReservati
 void agent_index_search(AgentIndex *index, const Ask *ask, DominanceSearch *search);
 /* Those that run preemptible tasks of a priority below `level`, and would have room without them.
  * An entry's tier is the lowest such priority, its key the fewest tasks that go with one victim of
- * that priority, and its tie its agent. */
+ * that priority, and its tie its agent. It may also find agents that miss the ask's requirement, or
+ * that have room only without tasks of a higher priority. */
 void agent_index_search_evictable(AgentIndex *index, const Ask *ask, int32_t level,
                                   DominanceSearch *search);
 

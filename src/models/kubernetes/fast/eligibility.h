@@ -7,8 +7,8 @@
 
 typedef struct Eligibility Eligibility;
 
-Eligibility *eligibility_new(NodeCache *nodes,
-                             const KubeProfile *profile); /* The engine owns it. */
+/* The engine owns it. */
+Eligibility *eligibility_new(NodeCache *nodes, const KubeProfile *profile);
 
 /* The narrowest class for an ask, while there are classes to spare. It may look at every node. */
 uint32_t eligibility_classify(Eligibility *eligibility, const Ask *ask);

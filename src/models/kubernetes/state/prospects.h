@@ -10,8 +10,7 @@ struct Prospects {
     PendingTest test;
     NodeCache *nodes;
     bool preempts;
-    /* Optional: false if no pod of that `Ask.requirement` can use the node, whatever room it has.
-     */
+    /* Optional: false only if the node is barred to every pod of that `Ask.requirement`. */
     bool (*may_use)(const Prospects *prospects, uint32_t requirement, AgentId node);
 };
 

@@ -266,7 +266,7 @@ static void start_what_is_due(LazyPlan *lazy) {
 
 static Ask lower_bound_of(const LazyPlan *lazy, const DominanceNode *node) {
     Time estimate = estimate_of_coordinate(node->point[lazy->stage_pool.width - 1]);
-    return (Ask){.demand = node->point, .estimate = estimate, .tasks = 1};
+    return (Ask){.demand = node->point, .estimate = estimate, .tasks = 1, .role = NO_ID};
 }
 
 static bool has_room_now(DominanceSearch *search, const DominanceNode *node) {

@@ -164,7 +164,7 @@ static bool passes(const DemandSummary *summary, NodeFilter *filter, uint32_t wi
         return false;
     }
     const double *smallest = summary->smallest;
-    if (summary->any_node && filter->only_reservers_count)
+    if (summary->any_node && filter->only_reservers_count) /* It is infinite if none reserves. */
         return smallest[(size_t)PART_RESERVERS * width] <= G_MAXDOUBLE;
     if (filter->free == NULL || summary->any_node) return true;
     if (filter->reservers_only) {
