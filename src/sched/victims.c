@@ -136,7 +136,7 @@ bool victims_may_suffice(Victims *choice, const Ask *bound, int32_t priority) {
 }
 
 /* A priority only ever gives way to a higher one, and a guarantee only takes from tasks of an
- * earlier instant. So no stages can stop each other for ever. */
+ * earlier instant. So no stages can stop each other for ever while the clock stands still. */
 static bool may_stop(Victims *choice, const Task *task) {
     const Ask *ask = choice->what_if.ask;
     const Stage *stage = task->stage;
