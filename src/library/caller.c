@@ -5,6 +5,12 @@ G_STATIC_ASSERT((int)ALLOCSIM_CHECK_FAILED == ERROR_CHECK &&
                 (int)ALLOCSIM_BAD_INPUT == ERROR_INPUT &&
                 (int)ALLOCSIM_SYSTEM_FAILED == ERROR_SYSTEM);
 
+/* GLib makes its C locale on first use. A thread that waits for another to do so may be left with
+ * an errno, for which g_ascii_string_to_unsigned then refuses a good number. */
+__attribute__((constructor)) static void make_c_locale(void) {
+    (void)g_ascii_strtoull("0", NULL, 10);
+}
+
 const char *allocsim_version(void) {
     return ALLOCSIM_VERSION;
 }
