@@ -138,10 +138,27 @@ static bool is_within_guarantee(const Quotas *quotas, const RoleQuota *quota, co
     return within;
 }
 
-bool quotas_is_guaranteed(const Quotas *quotas, RoleId role) {
-    for (role = first_with_quota(quotas, role); role != NO_ID; role = quotas->roles[role].above)
-        if (quotas->engine->roles[role].guarantee.count > 0) return true;
+bool quotas_let_work_first(const Quotas *quotas, const Task *task) {
+    const Engine *engine = quotas->engine;
+    if (engine->checkpoint.save == 0 || task->past == NULL ||
+        engine->now > task_work_start(engine, task))
+        return false;
+    RoleId role = first_with_quota(quotas, task->stage->job->role);
+    for (; role != NO_ID; role = quotas->roles[role].above)
+        if (engine->roles[role].guarantee.count > 0) return true;
     return false;
+}
+
+Time quotas_next_worked(const Quotas *quotas) {
+    const Engine *engine = quotas->engine;
+    Time next = TIME_FOREVER;
+    if (!quotas->has_guarantees || engine->checkpoint.save == 0) return next;
+    for (AgentId id = 0; id < engine->scenario->agents.count; id++)
+        for (const Task *task = engine->agents[id].tasks.first; task != NULL;
+             task = task->on_agent.next)
+            if (quotas_let_work_first(quotas, task))
+                next = MIN(next, task_work_start(engine, task));
+    return time_add(next, engine->checkpoint.save);
 }
 
 bool quotas_entitle(const Quotas *quotas, const Ask *ask, RoleId against) {

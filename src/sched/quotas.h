@@ -34,8 +34,12 @@ double quotas_unused(const Quotas *quotas, RoleId role, uint32_t resource);
  * and waits for one. */
 bool quotas_is_owed(const Quotas *quotas, RoleId role);
 
-/* Whether it, or a role above it, has a guarantee. */
-bool quotas_is_guaranteed(const Quotas *quotas, RoleId role);
+/* Whether the task has resumed under a guarantee, where stops take time, and has yet to do any
+ * work. The guarantee may have put it ahead of its turn. If those ahead could stop it now, it might
+ * resume so again when it has saved, and nobody would ever get on. */
+bool quotas_let_work_first(const Quotas *quotas, const Task *task);
+/* When the first such task will have worked for as long as a save takes; or for ever. */
+Time quotas_next_worked(const Quotas *quotas);
 
 /* Whether the ask lies within a guarantee of its role, or of one above, that does not also cover
  * `against`, which may be NO_ID. For a lower bound: whether any that it stands for might. */

@@ -55,15 +55,6 @@ static Cursor cursor_for(const PolicyPreemption *pass, const Rank *rank, RoleId 
                     pass->state->running->stages.count, NULL};
 }
 
-/* A guarantee may have let it resume ahead of its turn. If it could be stopped before it has done
- * any work, it might resume so again when it has saved, and nobody would ever get on. */
-static bool must_work_first(const PolicyPreemption *pass, const Task *task) {
-    const Engine *engine = pass->state->engine;
-    return engine->checkpoint.save > 0 && task->past != NULL &&
-           engine->now <= task_work_start(engine, task) &&
-           quotas_is_guaranteed(pass->state->quotas, task->stage->job->role);
-}
-
 static bool may_displace(PolicyPreemption *pass, const Cursor *cursor, RankedTask candidate) {
     const Task *task = candidate.task;
     const Quotas *quotas = pass->state->quotas;
@@ -71,7 +62,8 @@ static bool may_displace(PolicyPreemption *pass, const Cursor *cursor, RankedTas
         return false;
     if (!quotas->has_guarantees) return true;
     return !quotas_protect(quotas, task, cursor->role) &&
-           ((rank_before(cursor->rank, &candidate.running->rank) && !must_work_first(pass, task)) ||
+           ((rank_before(cursor->rank, &candidate.running->rank) &&
+             !quotas_let_work_first(quotas, task)) ||
             (cursor->entitled != NULL && task->start < pass->state->engine->now &&
              quotas_entitle(quotas, cursor->entitled, task->stage->job->role)));
 }

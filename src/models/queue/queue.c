@@ -139,6 +139,8 @@ static Time schedule(Scheduler *scheduler) {
     else
         queue_run_pass(state);
     Time next = next_reordering(state);
+    if ((state->victims != NULL || state->running != NULL) && state->engine->tasks_waiting > 0)
+        next = MIN(next, quotas_next_worked(state->quotas));
     return state->victims != NULL ? MIN(victims_release_room(state->victims), next) : next;
 }
 

@@ -129,13 +129,23 @@ Test(policy_preemption, a_guarantee_and_a_save_make_no_endless_stops) {
         {"a victim does not take back the room that it has left to its own role", AGENT(n, 3),
          JOB(a, 0, 1, 100, "role: r") JOB(b, 10, 3, 5, "role: r"), SAVE_AND("{cpus: 1}"), SRTF,
          .outcome = "b=15 a>110 tasks_preempted:1"},
-        /* `m` keeps r below its guarantee, so a resumes at 15 ahead of b, with 90 s left. */
+        /* `m` keeps r below its guarantee, so a resumes at 15 ahead of b, with 90 s left. It is
+         * stopped every 10 s up to 170. At 180 it has no more left than b. */
         {"one that has resumed ahead of its turn works before it is stopped again",
          "{name: n, resources: {cpus: 3, mem: 2}}",
          JOB(a, 0, 1, 100, "role: r")
              JOB(b, 10, 3, 5, "") "{id: m, role: r, duration: 1000, preemptible: false, resources: "
                                   "{cpus: 3, mem: 2}}",
-         SAVE_AND("{mem: 1}"), SRTF, .outcome = "a>105 tasks_preempted:1"},
+         SAVE_AND("{mem: 1}"), SRTF, .outcome = "a>185 tasks_preempted:17"},
+        /* a is stopped at 10, and resumes on m at 15. c comes while it restores, until 55. The next
+         * pass is at 60, and a comes back at 70 with 85 s left. */
+        {"and before a priority stops it again", AGENT(n, 1) "{name: m, resources: {cpus: 1}}",
+         JOB(a, 0, 1, 100, "role: r") JOB(x, 0, 1, 12, "preemptible: false")
+             JOB(b, 10, 1, 500, "role: r, priority: 1, preemptible: false")
+                 JOB(c, 20, 1, 5, "role: r, priority: 1"),
+         "checkpoint: {save: 5, restore: 40}\nqueue: {preemption: true}\nroles: [{name: r, "
+         "guarantee: {cpus: 1}}]",
+         .outcome = "c=65 a>195 tasks_preempted:2"},
     };
     EXPECT_WORKED(cases);
 }
