@@ -59,7 +59,7 @@ SETTINGS = [
     Setting("queue, conservative", queue("fifo", backfill="conservative")),
     Setting("queue, preemption, gangs", queue(preemption=True), GANGS | PRIORITIES, most=3),
     Setting("queue, require", queue(), scarce=True),
-    Setting("queue, preemption, require", queue(preemption=True), PRIORITIES, scarce=True, most=3),
+    Setting("queue, preemption, require", queue(preemption=True), PRIORITIES, scarce=True),
     Setting("queue, easy, limits", queue("fifo", backfill="easy"), limits=True),
     Setting("queue, srtf", queue("srtf")),
     Setting("queue, tetris", queue("tetris"), most=3),
