@@ -4,6 +4,8 @@
 #include "resource/bag.h"
 #include "scenario/ids.h"
 
+#include <string.h>
+
 #define DEFAULT_RACK "default-rack"
 
 /* Both are indices into Scenario.words. */
@@ -15,6 +17,11 @@ typedef struct {
     const Attribute *at;
     uint32_t count;
 } Attributes;
+
+static inline bool attributes_equal(Attributes a, Attributes b) { /* And in the same order. */
+    return a.count == b.count &&
+           (a.count == 0 || memcmp(a.at, b.at, a.count * sizeof(Attribute)) == 0);
+}
 
 /* In pod.h. */
 typedef struct Pod Pod;

@@ -140,7 +140,7 @@ static bool is_within_guarantee(const Quotas *quotas, const RoleQuota *quota, co
 
 bool quotas_let_work_first(const Quotas *quotas, const Task *task) {
     const Engine *engine = quotas->engine;
-    if (engine->checkpoint.save == 0 || task->past == NULL ||
+    if (!quotas->has_guarantees || engine->checkpoint.save == 0 || task->past == NULL ||
         engine->now > task_work_start(engine, task))
         return false;
     RoleId role = first_with_quota(quotas, task->stage->job->role);

@@ -142,7 +142,7 @@ static bool may_stop(Victims *choice, const Task *task) {
     const Stage *stage = task->stage;
     const Quotas *quotas = choice->quotas;
     bool gives_way = (stage->spec->priority < ask->stage->spec->priority &&
-                      !(quotas->has_guarantees && quotas_let_work_first(quotas, task))) ||
+                      !quotas_let_work_first(quotas, task)) ||
                      (quotas->has_guarantees && task->start < choice->engine->now &&
                       quotas_entitle(quotas, ask, stage->job->role));
     return gives_way && !task_is_saving(task) && !*(bool *)slots_at(&choice->chosen, task->slot) &&

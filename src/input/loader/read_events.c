@@ -226,11 +226,6 @@ static bool add_event(Loader *loader, const KeyValue *fields, Event event, NameG
     return read;
 }
 
-static bool same_attributes(Attributes a, Attributes b) {
-    return a.count == b.count &&
-           (a.count == 0 || memcmp(a.at, b.at, a.count * sizeof(Attribute)) == 0);
-}
-
 /* The engine adds an agent as it was first declared, so an update follows if the entry differs. */
 static bool add_return(Loader *loader, const KeyValue *fields, Event event, NameGroup known,
                        GError **error) {
@@ -247,7 +242,7 @@ static bool add_return(Loader *loader, const KeyValue *fields, Event event, Name
     if (!read_resize(loader, fields, &event, error)) return false;
     if (bag_equal(event.resources, first->resources) &&
         bag_equal(event.revocable, first->revocable) &&
-        same_attributes(event.attributes, first->attributes))
+        attributes_equal(event.attributes, first->attributes))
         return true;
     event.kind = EVENT_UPDATE_AGENT;
     event.sets_resources = event.sets_revocable = event.sets_attributes = true;

@@ -287,9 +287,7 @@ static bool read_nodes(NodeReader *reader, GError **error) {
 }
 
 bool agents_are_alike(const AgentSpec *a, const AgentSpec *b) {
-    return a->resources == b->resources && a->attributes.count == b->attributes.count &&
-           (a->attributes.count == 0 || memcmp(a->attributes.at, b->attributes.at,
-                                               a->attributes.count * sizeof(Attribute)) == 0);
+    return a->resources == b->resources && attributes_equal(a->attributes, b->attributes);
 }
 
 bool conf_add_nodes(const ConfLines *conf, Scenario *scenario, WarningSink *warnings,

@@ -57,13 +57,12 @@ NodePicker *picker_new(NodeCache *nodes, PodIndex *pods, const KubeProfile *prof
 }
 
 void picker_begin(NodePicker *picker, const Ask *ask) {
-    static const Pod plain_task = {0};
     PickerState *own = (PickerState *)picker;
     SchedulingCycle *cycle = &picker->cycle;
     nodes_refresh(cycle->nodes);
     cycle->ask = ask;
     cycle->stage = ask->stage;
-    cycle->pod = pod_of(ask->stage) != NULL ? pod_of(ask->stage) : &plain_task;
+    cycle->pod = pod_or_plain(ask->stage);
     cycle->feasible.count = 0;
     cycle->filters_span_nodes = false;
     KubePlugin **next = own->filters;

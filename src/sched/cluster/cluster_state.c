@@ -44,11 +44,8 @@ ClusterState *cluster_state_new(Engine *engine, bool drains) {
 uint32_t cluster_classify(ClusterState *cluster, const Constraints *constraints) {
     if (constraints == NULL || constraints->require.count == 0) return ANY_AGENT;
     Attributes wanted = constraints->require;
-    size_t size = wanted.count * sizeof(Attribute);
-    for (uint32_t i = 0; i < cluster->requirements.count; i++) {
-        Attributes known = cluster->requirements.at[i];
-        if (known.count == wanted.count && memcmp(known.at, wanted.at, size) == 0) return i;
-    }
+    for (uint32_t i = 0; i < cluster->requirements.count; i++)
+        if (attributes_equal(cluster->requirements.at[i], wanted)) return i;
     if (cluster->requirements.count == CLUSTER_MAX_REQUIREMENTS) return ANY_AGENT;
     VECTOR_PUSH(cluster->requirements, wanted); /* The scenario owns them. */
     return cluster->requirements.count - 1;

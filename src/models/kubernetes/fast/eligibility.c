@@ -22,10 +22,9 @@ Eligibility *eligibility_new(NodeCache *nodes, const KubeProfile *profile) {
 
 /* Returns whether any is. */
 static bool find_barred(const Eligibility *eligibility, const Pod *pod, bool *barred) {
-    static const Pod plain_task = {0};
     const Scenario *scenario = eligibility->nodes->engine->scenario;
     const bool *disabled = eligibility->profile->filter_disabled;
-    SchedulingCycle cycle = {eligibility->nodes, .pod = pod != NULL ? pod : &plain_task};
+    SchedulingCycle cycle = {eligibility->nodes, .pod = pod};
     bool any = false;
     for (AgentId node = 0; node < scenario->agents.count; node++) {
         barred[node] =
@@ -59,7 +58,7 @@ static uint32_t split_class(Eligibility *eligibility, uint32_t parent, const Pod
 
 uint32_t eligibility_classify(Eligibility *eligibility, const Ask *ask) {
     if (eligibility->classes[ask->requirement].barred != NULL) return ask->requirement;
-    const Pod *pod = pod_of(ask->stage);
+    const Pod *pod = pod_or_plain(ask->stage);
     GHashTable **known = &eligibility->classes[ask->requirement].by_pod;
     if (*known == NULL)
         *known = OWN(eligibility->nodes->engine->owner, g_hash_table_new(NULL, NULL),

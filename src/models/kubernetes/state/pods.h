@@ -9,6 +9,12 @@ static inline const Pod *pod_of(const Stage *stage) { /* Or NULL. */
     return stage->spec->constraints != NULL ? stage->spec->constraints->pod : NULL;
 }
 
+/* As the filters see it: a task that is no pod has no selector and no toleration. */
+static inline const Pod *pod_or_plain(const Stage *stage) {
+    static const Pod plain_task = {0};
+    return pod_of(stage) != NULL ? pod_of(stage) : &plain_task;
+}
+
 static inline int32_t pod_priority(const Stage *stage) {
     return pod_of(stage) != NULL ? pod_of(stage)->priority : stage->spec->priority;
 }

@@ -77,9 +77,7 @@ static void settle(BacklogShape *shape, uint32_t hole, BacklogStage *stage) {
 /* Like constraints are one record, so preferences go by their addresses. */
 static bool same_constraints(const Constraints *a, const Constraints *b) {
     return a->agents == b->agents && a->agent_count == b->agent_count && a->racks == b->racks &&
-           a->rack_count == b->rack_count && a->require.count == b->require.count &&
-           (a->require.count == 0 ||
-            memcmp(a->require.at, b->require.at, a->require.count * sizeof(Attribute)) == 0);
+           a->rack_count == b->rack_count && attributes_equal(a->require, b->require);
 }
 
 /* Each costs a little at every offer, so there are only so many. */
